@@ -19,9 +19,9 @@ from meshwright.formats import expand
 from meshwright.kernel import compile_kernels
 from meshwright.mesh.nlm_xml import read_edition
 from meshwright.mesh.thesaurus import Thesaurus
-from meshwright.methods.candidates import keys_of
 from meshwright.methods.cutoffs import at_threshold
 from meshwright.sources.batch import Batch
+from meshwright.sources.keys import keys_of
 from meshwright.sources.neighbour_search import Effort, Neighbours
 from meshwright.sources.neighbours import USUAL_EFFORT, NeighbourIndex, nearest, votes
 from meshwright.training.neighbours import build_neighbours

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from meshwright.document import Document
 from meshwright.errors import UsageError
 from meshwright.methods import maif, mti
-from meshwright.methods.candidates import Candidates, keys_of
+from meshwright.methods.candidates import Candidates
+from meshwright.sources.keys import keys_of
 
 both_systems = pytest.mark.parametrize("method", [mti, maif])
 GOUT = Document("x", "A flare of gout", "The toe had swelling and redness. Asthma came later.")

@@ -5,38 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from meshwright.arrays import Bools, Floats, Ints, Ragged, rows_of
+from meshwright.sources.keys import distinct, documents_of, headings_of, keys_of, places_in
 from meshwright.sources.scores import Scores, descending
 
-_HEADING_BITS = 32
 # A path lists even its faintest guesses; this much makes one a recommendation.
 _LEAST_TRUST, _LEAST_VOTE = 0.2, 0.07
-
-
-def keys_of(documents: Ints, headings: Ints) -> Ints:
-    """One number for a heading in a document, in the order of documents, then of headings."""
-    return np.left_shift(documents, _HEADING_BITS, dtype=np.int64) | headings
-
-
-def documents_of(keys: Ints) -> Ints:
-    return keys >> _HEADING_BITS
-
-
-def headings_of(keys: Ints) -> Ints:
-    return keys & (1 << _HEADING_BITS) - 1
-
-
-def places_in(keys: Ints, wanted: Ints) -> Ints:
-    """Where each wanted key stands among sorted `keys`, or -1."""
-    if not len(keys):
-        return np.full(len(wanted), -1)
-    places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return np.where(keys[places] == wanted, places, -1)
-
-
-def distinct(keys: Ints) -> Ints:
-    """Sorted, each once. Several times as fast as `np.unique`, which hashes."""
-    ordered = np.sort(keys)
-    return ordered[np.diff(ordered, prepend=-1) != 0]
 
 
 def sums(places: Ints, values: Any, size: int) -> Floats:
@@ -79,7 +52,7 @@ class Candidates(NamedTuple):
     @classmethod
     def voted_for(cls, votes: Scores, least: float) -> "Candidates":
         votes = votes.keep(votes.values >= least)
-        return cls.of(keys_of(rows_of(votes.offsets), votes.headings), voted=votes.values)
+        return cls.of(votes.entry_keys(), voted=votes.values)
 
     @property
     def documents(self) -> Ints:

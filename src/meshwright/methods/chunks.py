@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from meshwright.arrays import Ints, offsets_of, rows_of
-from meshwright.methods.candidates import distinct, documents_of, headings_of, keys_of, sums
+from meshwright.methods.candidates import sums
 from meshwright.sources.bags import Bags, concept_bags, term_bags
 from meshwright.sources.batch import Batch
 from meshwright.sources.dictionary import Matches
+from meshwright.sources.keys import distinct, documents_of, headings_of, keys_of
 from meshwright.sources.neighbour_search import Neighbours
 from meshwright.sources.scores import descending
 from meshwright.text.segment import SENTENCE

@@ -8,12 +8,13 @@ from meshwright.arrays import Bools, Floats, Ints, rows_of
 from meshwright.errors import UsageError
 from meshwright.mesh.check_tags import CHECK_TAGS
 from meshwright.mesh.thesaurus import Thesaurus
-from meshwright.methods.candidates import Candidates, follow, keys_of, places_in, sums
+from meshwright.methods.candidates import Candidates, follow, sums
 from meshwright.methods.pairs import Pairs, find_pairs
 from meshwright.methods.rules import Revision, Rules, compile_rules, read_rules
 from meshwright.methods.statistics import FULL_SHARE, Statistics
 from meshwright.sources.bags import Bags
 from meshwright.sources.batch import Batch
+from meshwright.sources.keys import keys_of, places_in
 from meshwright.sources.neighbour_search import Neighbours
 from meshwright.sources.neighbours import NeighbourIndex
 from meshwright.sources.scores import Scores

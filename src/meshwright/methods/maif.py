@@ -3,12 +3,13 @@
 import numpy as np
 
 from meshwright.arrays import Bools, Floats
-from meshwright.methods.candidates import Candidates, keys_of, sums
+from meshwright.methods.candidates import Candidates, sums
 from meshwright.methods.filters import apply_filter
 from meshwright.methods.knowledge import ABSTENTION, Answer, Knowledge, answer
 from meshwright.methods.statistics import trust_in
 from meshwright.sources.bags import COUNT_UNIT
 from meshwright.sources.batch import Batch
+from meshwright.sources.keys import keys_of
 from meshwright.sources.neighbours import nearest_by_title, shares, tally
 
 # Fitted on held-out citations.

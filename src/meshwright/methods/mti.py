@@ -3,13 +3,14 @@
 import numpy as np
 
 from meshwright.arrays import Floats, rows_of
-from meshwright.methods.candidates import Candidates, follow, keys_of, maxima, places_in, sums
+from meshwright.methods.candidates import Candidates, follow, maxima, sums
 from meshwright.methods.chunks import Chunks, chunk, recombine
 from meshwright.methods.filters import apply_filter
 from meshwright.methods.knowledge import ABSTENTION, Answer, Knowledge, answer
 from meshwright.methods.statistics import FULL_SHARE, trust_in
 from meshwright.sources.bags import COUNT_UNIT, IN_TITLE, WHOLE
 from meshwright.sources.batch import Batch
+from meshwright.sources.keys import keys_of, places_in
 from meshwright.sources.neighbours import nearest_to_chunks, shares, tally
 
 # Fitted on held-out citations. Beside trust, which already knows of titles and repetition,

@@ -5,18 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from meshwright.arrays import Bools, Floats, Ints, Ragged, rows_of
-from meshwright.methods.candidates import (
-    distinct,
-    documents_of,
-    follow,
-    headings_of,
-    keys_of,
-    places_in,
-    sums,
-)
+from meshwright.methods.candidates import follow, sums
 from meshwright.methods.statistics import FULL_SHARE, Statistics
 from meshwright.sources.batch import Batch
 from meshwright.sources.dictionary import EXACT
+from meshwright.sources.keys import distinct, documents_of, headings_of, keys_of, places_in
 from meshwright.sources.neighbour_search import Neighbours
 from meshwright.sources.neighbours import NeighbourIndex, shares, tally
 from meshwright.sources.scores import Scores
@@ -45,7 +38,7 @@ class Entries(NamedTuple):
 
     @classmethod
     def of(cls, scores: Scores) -> "Entries":
-        keys = keys_of(rows_of(scores.offsets), scores.headings)
+        keys = scores.entry_keys()
         order = np.argsort(keys)
         return cls(keys[order], np.append(order, -1))
 
@@ -101,7 +94,7 @@ def _voted(
     voter, pairs = follow(index.pairs, neighbours.rows)
     entry = entries.find(keys_of(rows_of(neighbours.offsets)[voter], pairs["heading"]))
     turnout = tally(neighbours, index, weights)
-    counted = entries.find(keys_of(rows_of(turnout.offsets), turnout.headings))
+    counted = entries.find(turnout.entry_keys())
     totals = sums(counted[counted >= 0], turnout.values[counted >= 0], len(entries.keys))
     listed = entry >= 0
     return keys_of(entry[listed], pairs["qualifier"][listed]), weights[voter[listed]], totals

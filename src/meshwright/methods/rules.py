@@ -9,7 +9,8 @@ import numpy as np
 from meshwright.arrays import Bools, Floats, Ints, Ragged, offsets_of, rows_of
 from meshwright.mesh.thesaurus import Thesaurus
 from meshwright.mesh.tree import CATEGORY_BITS
-from meshwright.methods.candidates import Candidates, follow, keys_of, maxima, places_in
+from meshwright.methods.candidates import Candidates, follow, maxima
+from meshwright.sources.keys import keys_of, places_in
 from meshwright.text.lexicon import analyse_all
 from meshwright.text.tokens import Tokens
 

@@ -24,6 +24,7 @@ from meshwright.sources import neighbours, probe_net
 from meshwright.sources.bag_net import BagArrays
 from meshwright.sources.dictionary import Dictionary
 from meshwright.sources.dictionary_build import build_dictionary
+from meshwright.sources.keys import keys_of
 
 logger = logging.getLogger(__name__)
 
@@ -100,7 +101,7 @@ def _moved(numbers: Ints, moves: Ints) -> Ints:
 def _carry_entries(counts: Floats, old: Dictionary, new: Dictionary, concepts: Ints) -> Floats:
     def keys(dictionary: Dictionary, concepts: Ints) -> Ints:
         spelling = dictionary.table.prints ^ dictionary.entries["check"]
-        return concepts.astype(np.int64) << 32 | spelling
+        return keys_of(concepts, spelling)
 
     before = keys(old, concepts[old.entries["concept"]])
     after, order = keys(new, new.entries["concept"]), np.argsort(before)

@@ -6,6 +6,7 @@ from meshwright.arrays import Bools, Ints, offsets_of
 from meshwright.sources.bags import concept_bags, term_bags
 from meshwright.sources.batch import Analyser, Batch
 from meshwright.sources.dictionary import Matches
+from meshwright.sources.keys import keys_of
 
 LONG_TEXT = 700  # tokens
 _OPENING = 300  # tokens kept whole: the title and abstract, or the first paragraphs
@@ -17,7 +18,7 @@ def _sampled(items: Ints, tokens: Ints, offsets: Ints) -> Bools:
     document = np.searchsorted(offsets, tokens, side="right") - 1
     lengths = np.diff(offsets)[document]
     late = np.flatnonzero((lengths > LONG_TEXT) & (tokens - offsets[document] >= _OPENING))
-    keys = document[late] << 32 | (items[late] + 1)
+    keys = keys_of(document[late], items[late] + 1)
     order = np.argsort(keys, kind="stable")
     keys, late = keys[order], late[order]
     occurrence = np.arange(len(keys)) - np.searchsorted(keys, keys)

@@ -11,6 +11,7 @@ from meshwright.arrays import Floats, Ints, Ragged, load_arrays, offsets_of, row
 from meshwright.sources import dense
 from meshwright.sources.batch import Batch
 from meshwright.sources.dense import HeadingLayer, Int8Rows
+from meshwright.sources.keys import distinct, documents_of, headings_of, keys_of, places_in
 from meshwright.sources.probe_inputs import Texts, chunks_of, extras_of, known_words, named_headings
 from meshwright.sources.probe_member import Member, Outputs, run_graph
 from meshwright.sources.scores import Scores
@@ -19,7 +20,6 @@ from meshwright.text.tokens import TITLE
 CANDIDATES = 100
 COUNTED = 40  # the best scores that the count network sees
 _SPARE = 10  # more candidates than asked for, since they are chosen on rounded logits
-_HEADING_BITS = 32
 
 
 class Layout(msgspec.Struct, frozen=True):
@@ -123,13 +123,9 @@ class ProbeNet:
         if not self.layout.dictionary_view:
             return np.zeros(0, np.int64), [np.zeros(0, np.float32)] * len(self.members)
         documents, columns, kinds = named_headings(batch.concepts, self.outputs.rows)
-        keys = documents << _HEADING_BITS | self.outputs.headings[columns]
+        keys = keys_of(documents, self.outputs.headings[columns])
         order = np.argsort(keys)
         return keys[order], [member.bonus(columns[order], kinds[order]) for member in self.members]
-
-
-def _keys(scores: Scores) -> Ints:
-    return rows_of(scores.offsets) << _HEADING_BITS | scores.headings
 
 
 class Reading(NamedTuple):
@@ -137,7 +133,7 @@ class Reading(NamedTuple):
 
     net: ProbeNet
     hidden: list[Floats]  # of each member
-    named: Ints  # the matched headings, as sorted `_keys`
+    named: Ints  # the matched headings, as sorted keys
     bonuses: list[Floats]  # what each member adds to those
     offsets: Ints  # each document's `tokens`
     tokens: Ints
@@ -145,9 +141,8 @@ class Reading(NamedTuple):
 
     def logits_of(self, candidates: Scores) -> Floats:
         """Of an ensemble, the logit of the mean probability."""
-        keys = _keys(candidates)
-        places = np.searchsorted(self.named, keys)
-        named = np.append(self.named, -2)[places] == keys
+        places = places_in(self.named, candidates.entry_keys())
+        named = places >= 0
         each = []
         for member, hidden, bonus in zip(self.net.members, self.hidden, self.bonuses, strict=True):
             each.append(
@@ -164,11 +159,10 @@ class Reading(NamedTuple):
         wanted = (count + _SPARE) * min(len(self.hidden), 2)
         rough = self.net.members[-1].shortlist(self.hidden[-1], wanted)
         usable = np.diff(self.offsets) > 0
-        usable[self.named >> _HEADING_BITS] = True
-        keys = np.sort(np.append(_keys(rough)[usable[rows_of(rough.offsets)]], self.named))
-        keys = keys[np.diff(keys, prepend=-1) > 0]
-        offsets = np.searchsorted(keys, np.arange(len(self.offsets)) << _HEADING_BITS)
-        exact = Scores(offsets, keys.astype(np.int32), rough.values)
+        usable[documents_of(self.named)] = True
+        keys = distinct(np.append(rough.entry_keys()[usable[rows_of(rough.offsets)]], self.named))
+        offsets = np.searchsorted(documents_of(keys), np.arange(len(self.offsets)))
+        exact = Scores(offsets, headings_of(keys).astype(np.int32), rough.values)
         exact = exact._replace(values=self.logits_of(exact)).best_first()
         return exact.keep(exact.ranks() < count)
 

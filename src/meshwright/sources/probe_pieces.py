@@ -9,6 +9,7 @@ from meshwright.arrays import Ints, Ragged, offsets_of, rows_of
 from meshwright.document import FIELDS, Document
 from meshwright.errors import needs_extra
 from meshwright.sources.batch import Batch
+from meshwright.sources.keys import keys_of
 from meshwright.sources.probe_inputs import Texts
 
 
@@ -44,10 +45,8 @@ class Pieces:
         starts = np.array([start for one in encodings for start, _ in one.offsets], np.int64)
         tokens = batch.tokens
         fields = rows_of(tokens.offsets) * len(FIELDS) + tokens.field
-        found = (
-            np.searchsorted(fields << 32 | tokens.start, rows_of(offsets) << 32 | starts, "right")
-            - 1
-        )
+        places = keys_of(rows_of(offsets), starts)
+        found = np.searchsorted(keys_of(fields, tokens.start), places, "right") - 1
         owner = rows_of(texts.words.offsets)
         found = np.maximum(found, tokens.offsets[owner])
         worded = np.diff(batch.content_tokens().offsets)[owner] > 0

@@ -6,6 +6,7 @@ import numpy as np
 
 from meshwright.arrays import Bools, Floats, Ints, offsets_of, rows_of
 from meshwright.kernel import inline, kernel
+from meshwright.sources.keys import keys_of
 
 
 class Scores(NamedTuple):
@@ -25,6 +26,9 @@ class Scores(NamedTuple):
         """Only the `chosen` entries."""
         offsets = offsets_of(chosen)[self.offsets]
         return Scores(offsets, self.headings[chosen], self.values[chosen])
+
+    def entry_keys(self) -> Ints:
+        return keys_of(rows_of(self.offsets), self.headings)
 
     def ranks(self) -> Ints:
         """Each entry's place in its row, from 0."""
