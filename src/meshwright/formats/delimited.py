@@ -38,10 +38,12 @@ def _sample(file: Input, delimiter: str) -> list[list[str]]:
 def _header(file: Input) -> tuple[int, Layout]:
     """The header's row and layout, under the delimiter that makes most sense of it."""
     found = [rows.find_header(_sample(file, each), file.columns, each) for each in DELIMITERS]
-    at, layout = max(
-        found, key=lambda each: (rows.has_text(each[1]), len(each[1].places), len(each[1].header))
-    )
+    at, layout = max(found, key=lambda each: (rows.fitness(each[1]), len(each[1].header)))
     return at, layout._replace(delimiter=_NO_DELIMITER) if len(layout.header) == 1 else layout
+
+
+def layout_in(file: Input) -> Layout:
+    return _header(file)[1]
 
 
 def is_table(file: Input) -> bool:
@@ -53,6 +55,8 @@ def is_table(file: Input) -> bool:
         or _EMBASE_ROWS.search(file.opening, 0, 50_000)
     ):
         return True
+    if at and not layout.places:
+        return False
     if len(layout.header) < 2:
         lines = file.opening.split("\n", at + 4)[at + 1 : at + 4]
         return rows.has_text(layout) and any(_QUOTED.fullmatch(line) for line in lines)
@@ -68,7 +72,7 @@ def is_row(file: Input, opening: str, start: int) -> bool:
     if not start or not is_table(file):
         return False
     above, line = opening[:start], opening[start:].partition("\n")[0]
-    layout = _header(file)[1]
+    layout = layout_in(file)
     return bool(above.count('"') % 2) or (
         rows.has_text(layout)
         and all(name in above for name in layout.header)

@@ -16,10 +16,10 @@ _NAMES = {
     " an centralid externalid referenceid",
     "database": "db database databasename nameofdatabase recordowner",
     "title": "title articletitle documenttitle itemtitle primarytitle papertitle ti t1 titles"
-    " titleprimary titre titredelarticle",
-    "abstract": "abstract abstracttext abstractnote ab n2 abstracts resume summary",
-    "body": "body fulltext",
-    "text": "text texte content contenu",
+    " titleprimary titre titredelarticle titredudocument intitule",
+    "abstract": "abstract abstracttext abstractnote ab n2 abstracts resume resumefr summary",
+    "body": "body fulltext texteintegral",
+    "text": "text texte content contenu description",
     "journal": "journalbook abbreviatedsourcetitle abbrevsourcetitle abbreviatedsource"
     " journalabbreviation journalisoabbreviation shortjournal medlineta ta ji j9 journal revue"
     " periodicalabbrev",

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -17,7 +17,11 @@ from meshwright.formats.names import check_columns
 from meshwright.formats.plain import as_document
 from meshwright.formats.recognise import recognise
 
+if TYPE_CHECKING:
+    from meshwright.formats.rows import Layout
+
 STANDARD_INPUT = Path("-")
+Change = TypeVar("Change", bound=Record | Deletion)
 
 
 def expand(sources: Iterable[str | Path]) -> list[Path]:
@@ -25,7 +29,7 @@ def expand(sources: Iterable[str | Path]) -> list[Path]:
     files = []
     for path in map(Path, sources):
         if path != STANDARD_INPUT and path.is_dir():
-            found = sorted(_visible_files(path))
+            found = sorted(_visible_files(path), key=lambda each: each.parts)  # alike on Windows
             if not found:
                 raise DataError(f"{path}: the folder holds no files to read")
             files += found
@@ -68,7 +72,7 @@ def _from_files(
             raise DataError(f"{path}: cannot be read ({error.strerror or error})") from error
 
 
-def _numbered(records: Iterable[Record]) -> Iterator[Record]:
+def _numbered(records: Iterable[Change]) -> Iterator[Change]:
     """A record without an id is named by its place, in a way that no PMID can be taken for."""
     for number, record in enumerate(records, 1):
         yield record if record.id else replace(record, id=f"record-{number}")
@@ -94,8 +98,7 @@ def read_changes(
     path: str | Path, columns: Mapping[str, str] | None = None
 ) -> Iterator[Record | Deletion]:
     """One file's records and deletions in order, without their sources."""
-    for number, change in enumerate(_from_files([Path(path)], columns, False), 1):
-        yield change if change.id else replace(change, id=f"record-{number}")
+    return _numbered(_from_files([Path(path)], columns, keep_source=False))
 
 
 def read_bytes(
@@ -104,6 +107,14 @@ def read_bytes(
     """The records of an upload. `name` only serves in messages and ids."""
     check_columns(columns)
     return _records(_changes(Input(io.BytesIO(data), name, columns)))
+
+
+def table_layout(data: bytes, name: str) -> "Layout | None":
+    """An upload's header and the fields found in it, even none. None unless it is a table."""
+    file = Input(io.BytesIO(data), name)
+    if (module := recognise(file)) not in ("delimited", "xlsx"):
+        return None
+    return import_module(f"meshwright.formats.{module}").layout_in(file)
 
 
 def as_records(items: Any, columns: Mapping[str, str] | None = None) -> Iterator[Record]:

@@ -33,12 +33,18 @@ def has_text(layout: Layout) -> bool:
     return not layout.places.keys().isdisjoint((*names.TEXT_FIELDS, "automatic", "error"))
 
 
+def fitness(layout: Layout) -> tuple[bool, int, bool]:
+    """How much a row looks like a header. A title above one names no field and fills one cell."""
+    filled = sum(bool(name.strip()) for name in layout.header)
+    return has_text(layout), len(layout.places), not layout.places and filled > 1
+
+
 def find_header(
     rows: Sequence[Sequence[Any]], columns: Mapping[str, str], delimiter: str = ","
 ) -> tuple[int, Layout]:
     """The row that names most fields, and its index. Titles and notes may stand above it."""
     layouts = [layout_of(row, columns, delimiter) for row in rows[:HEADER_DEPTH] or [[]]]
-    return max(enumerate(layouts), key=lambda each: (has_text(each[1]), len(each[1].places)))
+    return max(enumerate(layouts), key=lambda each: fitness(each[1]))
 
 
 def header_problem(layout: Layout, columns: Mapping[str, str]) -> str | None:

@@ -76,6 +76,12 @@ def _sheets(file: Input) -> Iterator[tuple[str, list[list[Any]]]]:
         raise
 
 
+def layout_in(file: Input) -> rows.Layout | None:
+    """That of the first sheet with text, or else of the first that is not empty."""
+    layouts = (rows.find_header(table, file.columns)[1] for _, table in _sheets(file) if table)
+    return max(layouts, key=rows.has_text, default=None)
+
+
 def read(file: Input) -> Iterator[Record]:
     """Every visible sheet that has a column of text."""
     refusals, sheets_read = [], 0
