@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path, PurePath
 from typing import IO, Any
@@ -82,6 +83,10 @@ class Input:
         """The id of a document that is a whole file."""
         return one_line(PurePath(self.name).name.removesuffix(".gz"))
 
+    def kept(self, format: str) -> str:
+        """The format to note in a record's source; empty where no source is wanted."""
+        return format if self.keep_source else ""
+
     @cached_property
     def encoding(self) -> str:
         # Not a statistical guesser: those take valid UTF-8 with one Greek letter for cp1252.
@@ -149,6 +154,17 @@ class Input:
     def _message(self, problem: object, place: str) -> str:
         message = f"{self.name}, {place}: {problem}" if place else f"{self.name}: {problem}"
         return one_line(message[:2000])
+
+
+@contextmanager
+def opened(
+    path: Path, columns: Mapping[str, str] | None = None, keep_source: bool = True
+) -> Iterator[Input]:
+    try:
+        with path.open("rb") as stream:
+            yield Input(stream, str(path), columns, keep_source, path)
+    except OSError as error:
+        raise DataError(f"{path}: cannot be read ({error.strerror or error})") from error
 
 
 def intact(text: str) -> str:

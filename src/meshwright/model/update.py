@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from meshwright.arrays import Floats, Ints, load_arrays, save_arrays
 from meshwright.atomic import atomic_folder
 from meshwright.errors import DataError, UsageError
+from meshwright.formats.terms import read_terms
 from meshwright.mesh.nlm_xml import read_edition
 from meshwright.mesh.records import Edition
 from meshwright.mesh.thesaurus import Thesaurus
-from meshwright.mesh.translations import read_terms
 from meshwright.methods import statistics
 from meshwright.methods.record import RecordArrays
 from meshwright.model.background import build_background, entry_counts_of

@@ -1,35 +1,29 @@
 """MeSH terms in another language, from Inserm's bilingual XML or a two-column table."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from meshwright.errors import DataError
-from meshwright.mesh.nlm_xml import open_packed, records
+from meshwright.formats.fields import one_line
+from meshwright.formats.input import Input, intact, opened
+from meshwright.mesh.nlm_xml import records
 
 _ID = re.compile(r"(?:.*/)?([CDQ]\d{6}(?:\d{3})?)", re.IGNORECASE)
-_LARGEST_TABLE = 200 << 20
+_BESIDE_ID = re.compile(
+    r'\b[CDQ]\d{6,9}"? *([\t;,|])|([\t;,|]) *"?(?:http\S{0,200}/)?[CDQ]\d{6}', re.IGNORECASE
+)
 
 
 def read_terms(path: Path) -> dict[str, list[str]]:
     """Each id's terms, with its preferred one first."""
-    try:
-        with open_packed(path) as file:
-            start = file.read(4096)
-            is_xml = start.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"<")
-            data = b"" if is_xml else start + file.read(_LARGEST_TABLE)
-    except (OSError, EOFError) as error:
-        raise DataError(f"{path}: cannot be read ({error})") from error
-    if len(data) > _LARGEST_TABLE:
-        raise DataError(f"{path}: a table of terms may hold at most 200 MiB")
     terms: dict[str, list[str]] = {}
-    for id_, term in _from_xml(path) if is_xml else _from_table(data, path):
-        if (term := " ".join(term.split())) and term not in terms.setdefault(id_, []):
-            terms[id_].append(term)
+    with opened(path) as file:
+        is_xml = file.opening.lstrip().startswith("<")
+        for id_, term in _from_xml(path) if is_xml else _from_table(file):
+            if (term := one_line(term)) and term not in terms.setdefault(id_, []):
+                terms[id_].append(term)
     if not terms:
         raise DataError(
             f"{path}: no translated terms found; give Inserm's bilingual XML, "
@@ -50,23 +44,18 @@ def _from_xml(path: Path) -> Iterator[tuple[str, str]]:
             yield id_, term.findtext(".//StringFR") or (term.findtext("String", "") * french)
 
 
-def _from_table(data: bytes, path: Path) -> Iterator[tuple[str, str]]:
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    after_id = re.search(
-        r"\b[CDQ]\d{6,9}\"? *([\t;,|])|([\t;,|]) *\"?(?:http\S*/)?[CDQ]\d{6}", text, re.I
-    )
-    if not after_id:
+def _from_table(file: Input) -> Iterator[tuple[str, str]]:
+    if not (delimiter := _BESIDE_ID.search(file.opening)):
         return
-    delimiter = after_id[1] or after_id[2]
-    rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    rows = csv.reader(file.lines(), delimiter=delimiter[1] or delimiter[2], skipinitialspace=True)
     try:
         for row in rows:
-            cells = [cell.strip() for cell in row if cell.strip()]
+            cells = [intact(cell).strip() for cell in row if cell.strip()]
             ids = [found[1].upper() for cell in cells if (found := _ID.fullmatch(cell))]
             others = [cell for cell in cells if not _ID.fullmatch(cell)]
             if ids and len(others) > 1:
-                raise csv.Error("more than two columns; keep the id and one term on each row")
+                raise ValueError("more than two columns; keep the id and one term on each row")
             if ids and others:
                 yield ids[0], others[0]
-    except csv.Error as error:
-        raise DataError(f"{path}: line {rows.line_num}: {error}") from error
+    except (csv.Error, ValueError) as error:
+        raise file.refusal(str(error), f"line {rows.line_num}") from error
