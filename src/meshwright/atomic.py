@@ -1,6 +1,5 @@
 """Files and folders that appear whole or not at all."""
 
-import glob
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -12,11 +11,17 @@ def _beside(destination: Path, suffix: str) -> Path:
     return destination.with_name(f".{destination.name[:100]}.{secrets.token_hex(4)}.{suffix}")
 
 
-def remove_drafts(destination: Path) -> None:
-    """Delete the folders that killed runs left beside `destination`."""
-    destination = destination.resolve()
-    for draft in destination.parent.glob(f".{glob.escape(destination.name[:100])}.????????.part"):
-        shutil.rmtree(draft, ignore_errors=True)
+def remove_drafts(*destinations: Path) -> None:
+    """Delete the files and folders that killed runs left beside `destinations`."""
+    stems = {_beside(one.resolve(), "part").with_suffix("").with_suffix("") for one in destinations}
+    for folder in {stem.parent for stem in stems}:
+        for draft in folder.glob(".*.????????.part"):
+            if draft.with_suffix("").with_suffix("") not in stems:
+                continue
+            if draft.is_dir():
+                shutil.rmtree(draft, ignore_errors=True)
+            else:
+                draft.unlink(missing_ok=True)
 
 
 @contextmanager

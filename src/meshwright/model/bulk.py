@@ -4,7 +4,6 @@ import hashlib
 import logging
 import socket
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,16 +14,17 @@ import msgspec
 from msgspec import Struct
 
 from meshwright import formats
+from meshwright.atomic import remove_drafts
 from meshwright.document import Failure, Record
-from meshwright.errors import DataError, MeshwrightError, UsageError, needs_extra
+from meshwright.errors import DataError, UsageError
 from meshwright.formats.fields import one_line
+from meshwright.model.cluster import on_cluster
 from meshwright.model.indexer import Indexer, load
 from meshwright.model.options import parse_options
 
 logger = logging.getLogger(__name__)
 
 RECEIPTS = ".meshwright"
-RETRIES = 3  # of a file whose worker died
 
 
 class Summary(Struct, frozen=True):
@@ -68,7 +68,7 @@ class Receipt(Struct, frozen=True):
     bad_records: int
 
 
-Outcome = tuple[Path, Receipt | str]  # an input, and its receipt or what went wrong
+Outcome = Receipt | str  # or what went wrong
 
 
 def index_files(
@@ -99,7 +99,7 @@ def index_files(
     if ray_address and due:
         outcomes = _on_ray(ray_address, recipe, due)
     else:
-        outcomes = (_index_file(indexer, recipe, *pair) for pair in due.items())
+        outcomes = ((one, _index_file(indexer, recipe, one, due[one])) for one in due)
     failed = {}
     for number, (source, outcome) in enumerate(outcomes, 1):
         if isinstance(outcome, Receipt):
@@ -108,7 +108,7 @@ def index_files(
         else:
             failed[str(source)] = outcome
             logger.error("meshwright: %s", outcome)
-    _remove_drafts(targets.values())
+    remove_drafts(*targets.values())
     summary = Summary(
         len(due) - len(failed),
         len(targets) - len(due),
@@ -190,19 +190,10 @@ def _index_file(indexer: Indexer, recipe: Recipe, source: Path, target: Path) ->
         results = indexer.index(formats.read(source, columns=recipe.columns), **recipe.options)
         formats.write(counted(results), target, recipe.format, replace=recipe.replace)
     except DataError as error:
-        return source, str(error)
+        return str(error)
     receipt = Receipt(source.as_uri(), stamp, records, bad_records)
     receipt_path.write_bytes(msgspec.json.encode(receipt))
-    return source, receipt
-
-
-def _remove_drafts(targets: Iterable[Path]) -> None:
-    """A killed process leaves its draft, `.NAME.RANDOM.part`, behind."""
-    prefixes = {target.with_name(f".{target.name}") for target in targets}
-    for parent in {prefix.parent for prefix in prefixes}:
-        for draft in parent.glob(".*.*.part"):
-            if draft.with_suffix("").with_suffix("") in prefixes:
-                draft.unlink(missing_ok=True)
+    return receipt
 
 
 @lru_cache(maxsize=1)
@@ -219,50 +210,16 @@ def _index_on_worker(recipe: Recipe, source: Path, target: Path) -> Outcome:
     return _index_file(_load_once(recipe.model, recipe.model_hash), recipe, source, target)
 
 
-@contextmanager
-def _cluster(address: str) -> Iterator[Any]:
-    """Ray, connected. A connection that the caller made is used and left open."""
-    with needs_extra("ray"):
-        import ray
-    if ray.is_initialized():
-        yield ray
-        return
-    try:
-        place = urlsplit(address if "://" in address else f"//{address}")
-        if place.port:  # Ray itself would go on trying for minutes
-            socket.create_connection((place.hostname, place.port), timeout=10).close()
-        ray.init(address, logging_level=logging.WARNING, log_to_driver=False)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise DataError(
-            f"cannot join a Ray cluster at {address} ({one_line(str(error))})"
-        ) from error
-    try:
-        yield ray
-    finally:
-        ray.shutdown()
-
-
-def _on_ray(address: str, recipe: Recipe, due: Mapping[Path, Path]) -> Iterator[Outcome]:
+def _on_ray(
+    address: str, recipe: Recipe, due: Mapping[Path, Path]
+) -> Iterator[tuple[Path, Outcome]]:
     """One task a file, the largest first so that none is left to run alone at the end."""
     cores = recipe.options.get("jobs") or 1
     recipe = msgspec.structs.replace(recipe, options=recipe.options | {"jobs": cores})
-    with _cluster(address) as ray:
-        task = ray.remote(
-            num_cpus=cores,
-            num_gpus=int(recipe.options.get("device") == "cuda"),
-            max_retries=RETRIES,
-            max_calls=0,  # keep the worker, and its loaded model, even on a GPU
-        )(_index_on_worker)
-        ordered = sorted(due, key=lambda source: -source.stat().st_size)
-        running = {task.remote(recipe, source, due[source]): source for source in ordered}
-        waiting = list(running)
-        while waiting:
-            (finished,), waiting = ray.wait(waiting)
-            source = running[finished]
-            try:
-                yield ray.get(finished)
-            except ray.exceptions.RayError as error:
-                cause = getattr(error, "cause", None) or error
-                if isinstance(cause, MeshwrightError):
-                    raise cause from None
-                yield source, one_line(f"{source}: Ray could not finish it ({cause})")[:500]
+    ordered = sorted(due, key=lambda source: -source.stat().st_size)
+    calls = {source: (recipe, source, due[source]) for source in ordered}
+    gpus = int(recipe.options.get("device") == "cuda")
+    for source, outcome in on_cluster(address, _index_on_worker, calls, cores, gpus):
+        if isinstance(outcome, Exception):
+            outcome = one_line(f"{source}: Ray could not finish it ({outcome})")[:500]
+        yield source, outcome
