@@ -18,13 +18,13 @@ from meshwright.model.folder import Model
 from meshwright.sources.bag_net import BagNet, bag_folders
 from meshwright.sources.dense import session
 from meshwright.sources.probe_net import ProbeNet
-from meshwright.training.calibration import best_cut
 from meshwright.training.parts import RANKER
 from meshwright.training.prepare import Prepared
 from meshwright.training.ranker import as_users_bring, examples_of, fit_ranker
 from meshwright.training.settings import RankerSettings
 from meshwright.training.shards import as_citation
 from meshwright.training.sources import TRIAL, open_sources
+from meshwright.training.thresholds import best_cut
 
 
 def ablation(data: Path, model: Model, cache: Path) -> None:

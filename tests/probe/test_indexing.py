@@ -17,7 +17,8 @@ from meshwright.sources.probe_inputs import Texts, chunks_of
 from meshwright.sources.probe_net import ProbeNet, renumber
 from meshwright.training.parts import RANKER
 from meshwright.training.probe.cuda import CudaProbeNet, TorchMember
-from meshwright.training.probe.cut_offs import best_threshold, shrunk_shifts
+from meshwright.training.probe.cut_offs import shrunk_shifts
+from meshwright.training.thresholds import peak_cut
 
 NAMES = list(TOPICS)
 WORDS = [*FILLER, *NAMES, *" ".join(TOPICS.values()).split(), "the", "zzyzx"]
@@ -135,4 +136,4 @@ def test_a_heading_needs_evidence_to_leave_the_common_threshold():
 
 def test_the_threshold_is_the_best_cut():
     scores, right = np.array([0.9, 0.1, 0.6, 0.4]), np.array([True, False, True, False])
-    assert best_threshold(scores, right, 3) == pytest.approx(0.5)
+    assert peak_cut(scores, right, 3) == pytest.approx((0.5, 0.8))

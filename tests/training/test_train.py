@@ -1,20 +1,26 @@
 import json
 import logging
+import os
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import invented
 import numpy as np
+import psutil
 import pytest
+from typer.testing import CliRunner
 
 import meshwright
+from meshwright.cli import app
 from meshwright.errors import DataError, UsageError
-from meshwright.model.folder import Model
-from meshwright.training.bag import dense_vectors
+from meshwright.training.bag_weights import BagWeights
 from meshwright.training.parts import CALIBRATION, DROPPED, assign_parts, current
+from meshwright.training.ranker import as_users_bring
 from meshwright.training.settings import CorpusSettings, choose_settings
-from meshwright.training.shards import SUMMARY
+from meshwright.training.shards import SUMMARY, Citation
 
 QUICK = invented.SMALL | {"methods": ["fast"]}
 
@@ -61,6 +67,17 @@ def test_settings_nest_and_a_wrong_one_is_named():
     assert (settings.bag.width, settings.bag.terms, settings.methods) == (8, 9, ("fast",))
     with pytest.raises(UsageError, match="widht"):
         choose_settings("default", {"bag": {"widht": 8}})
+    with pytest.raises(UsageError, match="seed"):
+        choose_settings("default", {"seed": -1})
+
+
+def test_the_ranker_meets_full_texts_as_titles_alone():
+    forms = as_users_bring([Citation(title="Gout", body="A long guideline")] * 100, seed=0)
+    assert {(one.title, one.body) for one in forms} == {
+        ("Gout", "A long guideline"),
+        ("Gout", ""),
+        ("", "A long guideline"),
+    }
 
 
 def test_names_alone_train_a_model_that_claims_no_qualifiers(mesh, tmp_path, caplog):
@@ -153,6 +170,61 @@ def test_citations_that_a_model_has_seen_cannot_measure_its_successor(model_fold
 def test_a_few_citations_leave_an_earlier_model_s_vectors_as_they_were(model_folder, tmp_path):
     citations = invented.write_citations(tmp_path / "c.jsonl", range(2000, 2030))
     meshwright.train(citations, tmp_path / "model", start_from=model_folder)
-    layers = (Model(folder).bag().layer for folder in (model_folder, tmp_path / "model"))
-    before, after = (dense_vectors(layer)[0] for layer in layers)
+    folders = (model_folder / "bag", tmp_path / "model" / "bag")
+    before, after = (BagWeights.load(folder).heading_vectors for folder in folders)
     assert np.linalg.norm(after - before) < 0.1 * np.linalg.norm(before)
+    assert not meshwright.load(tmp_path / "model").manifest.validation  # three would measure it
+
+
+def test_a_model_inside_the_folder_of_citations_is_not_read_as_citations(mesh, tmp_path):
+    # Where the file system allows it, the name is not even UTF-8.
+    folder = tmp_path / os.fsdecode(b"donn\xe9es" if sys.platform == "linux" else b"data")
+    folder.mkdir()
+    invented.write_citations(folder / "c.jsonl", range(40))
+    corpora = []
+    for _ in range(2):
+        meshwright.train(folder, folder / "model", mesh=mesh, settings=QUICK, resume=True)
+        corpora += [path.stat().st_mtime_ns for path in folder.glob("model.cache/corpus-*/done")]
+    assert corpora == [corpora[0]] * 2
+
+
+def test_the_paper_s_network_and_mti_share_a_model(mesh, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    invented.write_citations(Path("c.jsonl"), range(100))
+    Path("small.toml").write_text("[probe]\ngru_size = 16\nhidden_size = 32\nepochs = 1\n")
+    command = "train c.jsonl --preset paper --method MTI --method probenet --config small.toml"
+    CliRunner().invoke(
+        app, [*command.split(), "--mesh", str(mesh), "-o", "m"], catch_exceptions=False
+    )
+    manifest = meshwright.load("m").manifest
+    assert (manifest.methods, manifest.neighbours) == (["probenet", "mti"], True)
+    wrong = CliRunner().invoke(app, ["train", "c.jsonl", "--method", "probes", "-o", "m"])
+    assert "choose from hybrid, fast" in str(wrong.exception)
+
+
+def test_a_missing_validation_file_is_a_wrong_call(mesh, tmp_path):
+    citations = invented.write_citations(tmp_path / "c.jsonl", range(40))
+    with pytest.raises(UsageError, match="--validation"):
+        meshwright.train(citations, tmp_path / "model", mesh=mesh, validation=tmp_path / "none")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="lists the files that are mapped")
+def test_no_mapped_file_is_moved_or_deleted_as_windows_forbids(mesh, tmp_path, monkeypatch):
+    offences = []
+
+    def watched(function):
+        def run(path, *others, **options):
+            mapped = (Path(one.path) for one in psutil.Process().memory_maps())
+            offences.extend(one for one in mapped if one.is_relative_to(path))
+            return function(path, *others, **options)
+
+        return run
+
+    for owner, name in ((Path, "rename"), (Path, "replace"), (shutil, "rmtree")):
+        monkeypatch.setattr(owner, name, watched(getattr(owner, name)))
+    model, probe = tmp_path / "model", invented.SMALL["probe"] | {"epochs": 1}
+    settings = invented.SMALL | {"probe": probe, "compact": True}
+    for number, origin in enumerate([None, model]):  # the second replaces its own origin
+        citations = invented.write_citations(tmp_path / "c.jsonl", range(number, 120, 2))
+        meshwright.train(citations, model, mesh=mesh, settings=settings, start_from=origin)
+    assert not offences and meshwright.load(model).manifest.training.citations == 120

@@ -9,6 +9,13 @@ from meshwright.cli.indexing import MeshOption, ModelOutput, TermsOption, term_f
 from meshwright.errors import UsageError
 
 
+def _among(choices: tuple[str, ...], option: str, given: list[str]) -> list[str]:
+    for value in given:
+        if value.lower() not in choices:
+            raise UsageError(f"{option} cannot be '{value}': choose from {', '.join(choices)}")
+    return [value.lower() for value in given]
+
+
 def train(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="Indexed citations, or folders of them.")
@@ -26,6 +33,12 @@ def train(
     ] = None,
     preset: Annotated[
         str | None, typer.Option(metavar="P", help="default, fast, paper or starter.")
+    ] = None,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="M", help="Build only this: hybrid, fast, probenet, mti or maif. Repeatable."
+        ),
     ] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Hyper-parameters, in TOML.")
@@ -54,6 +67,9 @@ def train(
     ] = None,
 ) -> None:
     """Train a model on indexed citations."""
+    from meshwright.training import pipeline
+    from meshwright.training.settings import INDEXING_METHODS, METHODS
+
     corpus: dict[str, Any] = {}
     if years:
         first, dash, last = years.partition("-")
@@ -61,10 +77,10 @@ def train(
             raise UsageError(f"--years {years}: write 2015, 2000-2021, 2010- or -2021")
         corpus = {"first_year": int(first or 0), "last_year": int((last if dash else first) or 0)}
     if indexing_method:
-        corpus["indexing_methods"] = [method.lower() for method in indexing_method]
-
-    from meshwright.training import pipeline
-
+        corpus["indexing_methods"] = _among(INDEXING_METHODS, "--indexing-method", indexing_method)
+    settings: dict[str, Any] = {"corpus": corpus, "probe": {"encoder": encoder} if encoder else {}}
+    if method:
+        settings["methods"] = _among(METHODS, "--method", method)
     pipeline.train(
         files,
         output,
@@ -74,7 +90,7 @@ def train(
         parallel=parallel or (),
         preset=preset,
         config=config,
-        settings={"corpus": corpus, "probe": {"encoder": encoder} if encoder else {}},
+        settings=settings,
         start_from=start_from,
         resume=resume,
         cache=cache,

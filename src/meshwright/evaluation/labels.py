@@ -28,6 +28,10 @@ class Indexing(Struct, frozen=True, gc=False):
     def headings(self) -> set[int]:
         return {label.heading for label in self.labels}
 
+    def knows(self, field: str) -> bool:
+        """Whether any label states its `major`, or its `qualifiers`."""
+        return any(getattr(label, field) is not None for label in self.labels)
+
 
 class Numbering:
     """A thesaurus's numbers, continued for whatever it lacks, such as a newer year's headings."""

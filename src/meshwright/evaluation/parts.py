@@ -10,13 +10,9 @@ Compared = Sequence[tuple[Indexing, Indexing]]  # each document's gold and predi
 
 def _known(documents: Compared, field: str) -> Compared:
     """The documents whose gold has `field`; none, if no prediction has it."""
-
-    def has(indexing: Indexing) -> bool:
-        return any(getattr(label, field) is not None for label in indexing.labels)
-
-    if not any(has(predicted) for _, predicted in documents):
+    if not any(predicted.knows(field) for _, predicted in documents):
         return []
-    return [(gold, predicted) for gold, predicted in documents if has(gold) or not gold.labels]
+    return [(gold, given) for gold, given in documents if gold.knows(field) or not gold.labels]
 
 
 def major_topics(documents: Compared) -> Tally:

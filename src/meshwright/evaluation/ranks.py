@@ -5,10 +5,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from meshwright.arrays import Bools, Floats
+from meshwright.arrays import Bools, Floats, Ints
 from meshwright.errors import DataError
 from meshwright.evaluation.flat import as_sizes, at_cut_off
-from meshwright.evaluation.labels import Indexing, Label
+from meshwright.evaluation.labels import Label
 from meshwright.evaluation.parts import Compared
 from meshwright.evaluation.results import CalibrationBin, CurvePoint, CutOff, Unit
 from meshwright.methods.cutoffs import BREAKAGE_WINDOW, breakage
@@ -31,16 +31,12 @@ def _pairs(labels: Sequence[Label]) -> list[Hashable]:
     return [(label.heading, each) for label in labels for each in label.qualifiers or (None,)]
 
 
-def _knows_qualifiers(indexing: Indexing) -> bool:
-    return any(label.qualifiers is not None for label in indexing.labels)
-
-
 def by_rank(documents: Compared, unit: Unit) -> dict[str, CutOff]:
     """Table 1 of Névéol et al. 2005. The breakage needs scores."""
     terms = _keywords
     if unit == "pairs":
         terms = _pairs
-        documents = [(gold, ranking) for gold, ranking in documents if _knows_qualifiers(gold)]
+        documents = [(gold, ranking) for gold, ranking in documents if gold.knows("qualifiers")]
         if not documents:
             raise DataError("the gold standard gives no qualifiers, so pairs cannot be scored")
     rights, lengths, at_breakage = [], [], []
@@ -74,12 +70,17 @@ def scored_headings(documents: Compared) -> tuple[Floats, Bools]:
     return np.array(scores, np.float64), np.array(right, bool)
 
 
+def sweep(scores: Floats, right: Bools) -> tuple[Floats, Ints]:
+    """The scores from the highest down, and how many are right as far as each."""
+    order = np.argsort(-scores, kind="stable")
+    return scores[order], np.cumsum(right[order])
+
+
 def precision_recall(scores: Floats, right: Bools, n_gold: int) -> list[CurvePoint]:
     """From the highest threshold down. Headings of equal score come and go together."""
     if not len(scores):
         return []
-    order = np.argsort(-scores, kind="stable")
-    descending, found = scores[order], np.cumsum(right[order])
+    descending, found = sweep(scores, right)
     places = (np.linspace(0, 1, CURVE_POINTS + 1)[1:] ** 2 * (len(scores) - 1)).astype(int)
     sizes = np.unique(np.searchsorted(-descending, -descending[places], side="right")).tolist()
     return [

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress, product
-from typing import TYPE_CHECKING, Any, cast, get_args
+from typing import Any, cast, get_args
 
 from meshwright.document import Failure, Record
 from meshwright.errors import DataError, UsageError
@@ -15,23 +15,21 @@ from meshwright.evaluation.results import Evaluation, Unit
 from meshwright.evaluation.scoring import Run, score
 from meshwright.formats.fields import one_line
 from meshwright.methods.cutoffs import BREAKAGE_WINDOW
+from meshwright.model.indexer import Indexer
 from meshwright.model.options import Options, parse_options
-
-if TYPE_CHECKING:
-    from meshwright.model.indexer import Indexer
+from meshwright.model.ranking import PAPER_SYSTEMS
 
 logger = logging.getLogger(__name__)
 
 RANKING_DEPTH = max(40, BREAKAGE_WINDOW.stop)
 CUT_OFFS = ("top", "threshold", "breakage", "predict_count", "prefer")
-WITH_PATHS = ("mti", "maif")
 
 
 def combinations(
     methods: Sequence[str], paths: Sequence[str] = (), filters: Sequence[str] = ()
 ) -> dict[str, dict[str, Any]]:
     """The options of each run, by name: mti and maif run once for every path and filter."""
-    if (paths or filters) and set(methods).isdisjoint(WITH_PATHS):
+    if (paths or filters) and set(methods).isdisjoint(PAPER_SYSTEMS):
         raise UsageError("paths and filters belong to --method mti and --method maif")
     variants = [
         {option: value for option, value in (("path", path), ("filter", level)) if value}
@@ -44,13 +42,13 @@ def combinations(
     return {
         " ".join([method, *variant.values()]): {"method": method, **variant}
         for method in methods
-        for variant in ((possible or variants) if method in WITH_PATHS else [{}])
+        for variant in ((possible or variants) if method in PAPER_SYSTEMS else [{}])
     }
 
 
 def evaluate_model(
     gold: Iterable[Record],
-    indexer: "Indexer",
+    indexer: Indexer,
     runs: Mapping[str, Mapping[str, Any]] | None = None,
     *,
     unit: str = "keywords",
@@ -74,7 +72,7 @@ def evaluate_model(
     ]
 
 
-def _ask(indexer: "Indexer", gold: Gold, name: str, options: dict[str, Any]) -> Run:
+def _ask(indexer: Indexer, gold: Gold, name: str, options: dict[str, Any]) -> Run:
     def index(options: dict[str, Any]) -> list[Indexing | Failure]:
         return [
             result if isinstance(result, Failure) else gold.vocabulary.indexing(result)
@@ -93,7 +91,7 @@ def _ask(indexer: "Indexer", gold: Gold, name: str, options: dict[str, Any]) -> 
 def evaluate_predictions(
     gold: Iterable[Record],
     predictions: Mapping[str, Iterable[Record]],
-    indexer: "Indexer",
+    indexer: Indexer,
     *,
     unit: str = "keywords",
     top: int | None = None,

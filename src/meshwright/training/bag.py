@@ -1,6 +1,5 @@
 """Training the bag net."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,19 +8,19 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from meshwright.arrays import Floats, Ints, rows_of
+from meshwright.arrays import Ints, rows_of
 from meshwright.methods import hybrid, record
 from meshwright.sources.associations import Associations
 from meshwright.sources.bag_inputs import Inputs, Vocabulary, bag_inputs
 from meshwright.sources.bag_net import BagArrays, match_traits
 from meshwright.sources.bags import STATED
-from meshwright.sources.dense import UNSEEN_LOGIT, HeadingLayer, Int8Rows
+from meshwright.sources.dense import HeadingLayer, Int8Rows
 from meshwright.text.lexicon import Lexicon
 from meshwright.training.corpus import Corpus
-from meshwright.training.counts import blocks
-from meshwright.training.fitting import batches, gentleness, load_weights, paces, product_type
+from meshwright.training.counts import blocks, by_frequency
+from meshwright.training.fitting import batches, gentleness, paces, product_type
 from meshwright.training.heading_parts import OWN_WEIGHT
-from meshwright.training.onnx_export import export_graph, product_graph
+from meshwright.training.onnx_export import export_graph, product_graph, stored_weights
 from meshwright.training.settings import BagSettings
 from meshwright.training.sparse import SparseTable, as_inputs, drop_out
 
@@ -138,7 +137,7 @@ class BagTrainer:
         bonus[places] = torch.from_numpy(earlier.own_bonus[rows])
         self._own_bonus.restart(bonus.view(-1, 1), 5 + np.repeat(self._frequencies, 2))
         self._shared_bonus[:] = torch.from_numpy(earlier.shared_bonus)
-        load_weights(self._encoder, folder / "encoder.onnx")
+        self._encoder.load_state_dict(stored_weights(folder / "encoder.onnx"), strict=False)
 
     def epochs(self, citations: int) -> int:
         return max(1, min(self._settings.epochs, _MOST_CITATIONS_SEEN // citations))
@@ -147,7 +146,7 @@ class BagTrainer:
         size = int(np.clip(len(rows) // 100, 16, 512))
         steps = epochs * -(-len(rows) // size)
         self._encoder.train()
-        stream: Iterator[Ints] = batches(rows, size, epochs, self._random)
+        stream = batches(rows, size, epochs, self._random)
         for block, pace in zip(stream, paces(steps, "Bag net"), strict=True):
             self._step(corpus, block, peak * pace)
 
@@ -200,16 +199,12 @@ class BagTrainer:
 
     def export(self, frequencies: Ints, folder: Path) -> BagArrays:
         """Write the graphs to `folder`. The arrays returned have no associations yet."""
-        ranked = np.argsort(-frequencies, kind="stable")[: np.count_nonzero(frequencies)]
         # Rows that other networks have vectors for keep their places.
-        self._settled = self._settled[:_SETTLED_ROWS]
-        headings: Ints = np.append(self._settled, ranked[~np.isin(ranked, self._settled)])
-        self._settled, alive = headings, np.flatnonzero(headings >= 0)
-        rows = np.full(len(frequencies), -1, np.int32)
-        rows[headings[alive]] = alive
+        headings, rows = by_frequency(frequencies, self._settled[:_SETTLED_ROWS])
+        self._settled = headings
         vectors = Int8Rows.of(self._vectors.sums(as_inputs(self._parts[headings])).numpy())
         bias = self._bias.numpy()[headings]
-        layer = HeadingLayer(vectors, bias, headings.astype(np.int32), rows)
+        layer = HeadingLayer(vectors, bias, headings, rows)
         shortlisted = max(min(len(headings), _SHORTLISTED), int((frequencies >= 10).sum()))
         width = self._settings.width
         folder.mkdir(parents=True, exist_ok=True)
@@ -225,10 +220,3 @@ class BagTrainer:
             self._own_bonus.values.view(-1, 2).numpy()[headings],
             Associations.empty(len(self._inputs.values)),
         )
-
-
-def dense_vectors(layer: HeadingLayer) -> tuple[Floats, Floats]:
-    """A vector and a bias for every heading, in the thesaurus's order."""
-    seen = layer.rows >= 0
-    bias = np.where(seen, layer.bias[layer.rows], np.float32(UNSEEN_LOGIT))
-    return layer.vectors.floats(layer.rows) * seen[:, None], bias

@@ -5,20 +5,10 @@ import numpy as np
 from meshwright.arrays import Floats
 from meshwright.methods.hybrid import REGIMES, Calibration, sigmoid
 from meshwright.training.ranker import Examples
+from meshwright.training.thresholds import best_cut
 
 _PULL = 30.0  # toward the ranker's own chances, for a regime with few examples
 _FEWEST_DOCUMENTS = 10
-
-
-def best_cut(chances: Floats, right: Floats, gold: float) -> tuple[float, float]:
-    """The threshold with the best micro F, and that F."""
-    order = np.argsort(-chances)
-    f_measures = 2 * np.cumsum(right[order]) / (np.arange(1, len(order) + 1) + gold)
-    if not len(order) or f_measures.max() == 0:
-        return 0.5, 0.0
-    # The middle of the plateau, since its very peak is noise.
-    plateau = chances[order][f_measures >= f_measures.max() - 0.004]
-    return float(plateau[0] + plateau[-1]) / 2, float(f_measures.max())
 
 
 def _platt(logits: Floats, right: Floats) -> Floats:

@@ -1,29 +1,47 @@
 """Counts over the corpus, taken a block of citations at a time."""
 
 from collections.abc import Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
-from meshwright.arrays import Ints, Ragged, rows_of
+from meshwright.arrays import Bools, Ints, Ragged, rows_of
 from meshwright.model import background
 from meshwright.sources.bags import WHOLE
 from meshwright.sources.batch import Batch
 from meshwright.sources.dictionary import is_weak
+from meshwright.sources.keys import keys_of, places_in
+from meshwright.sources.probe_member import Outputs
 from meshwright.training.corpus import Corpus
+
+Rows = TypeVar("Rows", Ints, list[Any])
 
 _BLOCK = 20_000
 _RECENT_YEARS = range(1995, 2022)  # modern MeSH, and indexed by people
 
 
-def blocks(rows: Ints, size: int = _BLOCK) -> Iterator[Ints]:
+def blocks(rows: Rows, size: int = _BLOCK) -> Iterator[Rows]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
-def is_among(documents: Ints, headings: Ints, labels: Ragged) -> Ints:
+def is_among(documents: Ints, headings: Ints, labels: Ragged) -> Bools:
     """Whether each heading is one of its document's `labels`."""
-    gold = np.sort(rows_of(labels.offsets) << 32 | labels.values["heading"])
-    wanted = documents.astype(np.int64) << 32 | headings.astype(np.uint32)
-    return np.append(gold, -1)[np.searchsorted(gold, wanted)] == wanted
+    gold = np.sort(keys_of(rows_of(labels.offsets), labels.values["heading"]))
+    return places_in(gold, keys_of(documents, headings)) >= 0
+
+
+def heading_uses(corpus: Corpus, rows: Ints, headings: int) -> Ints:
+    """How many of the citations have each heading."""
+    uses = np.zeros(headings, np.int64)
+    for block in blocks(rows):
+        uses += np.bincount(corpus.labels.take(block).values["heading"], minlength=headings)
+    return uses
+
+
+def by_frequency(uses: Ints, settled: Ints) -> Outputs:
+    """The `settled` headings in their places, then the others in use, the commonest first."""
+    used = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
+    return Outputs.of(np.append(settled, used[~np.isin(used, settled)]), len(uses))
 
 
 def heading_counts(corpus: Corpus, rows: Ints, headings: int) -> Ints:

@@ -1,23 +1,16 @@
 """What the small networks' training loops share."""
 
-import logging
-import time
 from collections.abc import Iterator
-from datetime import timedelta
 from functools import cache
-from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
-from torch import nn
 
 from meshwright.arrays import Ints
-
-logger = logging.getLogger(__name__)
+from meshwright.training.counts import blocks
+from meshwright.training.progress import Progress
 
 _WARM_UP = 20  # steps
-_REPORT_SECONDS = 30
 
 
 @cache
@@ -28,17 +21,15 @@ def product_type() -> torch.dtype:
 
 def batches(rows: Ints, size: int, epochs: int, random: np.random.Generator) -> Iterator[Ints]:
     for _ in range(epochs):
-        order = random.permutation(rows)
-        yield from (np.sort(order[start : start + size]) for start in range(0, len(order), size))
+        yield from map(np.sort, blocks(random.permutation(rows), size))
 
 
 def paces(steps: int, stage: str) -> Iterator[float]:
     """Each step's share of the peak learning rate. Progress is reported as they are taken."""
-    started = reported = time.monotonic()
+    progress = Progress(stage, steps)
     for step in range(steps):
-        if (now := time.monotonic()) > reported + _REPORT_SECONDS:
-            reported, left = now, round((now - started) / max(step, 1) * (steps - step))
-            logger.info("%s: %d%%, %s left", stage, 100 * step // steps, timedelta(seconds=left))
+        if step and progress.is_due():
+            progress.report(step)
         yield min(1, (step + 1) / min(_WARM_UP, 1 + steps // 4), 1.5 * (1 - step / steps))
 
 
@@ -48,17 +39,3 @@ def gentleness(citations: int) -> float:
     Adam's steps do not shrink with the evidence, so a few citations would undo many.
     """
     return min(citations / 100_000, 0.25) ** 0.5 / 2
-
-
-def stored_width(graph: Path, layer: str) -> int:
-    """The outputs of a linear layer in a graph that `export_graph` wrote."""
-    (weight,) = (one for one in onnx.load(graph).graph.initializer if one.name == f"{layer}.weight")
-    return int(weight.dims[0])
-
-
-def load_weights(network: nn.Module, graph: Path) -> None:
-    """Go on from a graph that `export_graph` wrote."""
-    own = network.state_dict()
-    for stored in onnx.load(graph).graph.initializer:
-        if stored.name in own:
-            own[stored.name].copy_(torch.tensor(onnx.numpy_helper.to_array(stored)))

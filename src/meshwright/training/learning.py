@@ -1,33 +1,24 @@
-"""The stages that learn from a prepared corpus, in their order."""
+"""The stages that train networks on a prepared corpus, in their order. Each one is cached."""
 
 import logging
-import shutil
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from meshwright.arrays import load_arrays, save_arrays
-from meshwright.methods.hybrid import WIDTHS
-from meshwright.methods.statistics import Statistics
 from meshwright.model.folder import Model
-from meshwright.sources.bag_net import BagArrays, BagNet, bag_folders
-from meshwright.sources.probe_net import Layout, ProbeNet
-from meshwright.training.bag import dense_vectors
+from meshwright.sources.probe_net import Layout
 from meshwright.training.bag_weights import BagWeights
-from meshwright.training.neighbours import build_neighbours
-from meshwright.training.paper_systems import fit_statistics
 from meshwright.training.parts import DROPPED, RANKER, SOURCES
 from meshwright.training.prepare import Prepared
 from meshwright.training.probe.settings import ProbeSettings
 from meshwright.training.probe.train import train_probe_net
-from meshwright.training.rankers import fit_method
 from meshwright.training.record import train_record_net
 from meshwright.training.settings import Settings
 from meshwright.training.sources import FINAL, TRIAL, fit_sources, open_sources, refit_rows
-from meshwright.training.stages import Stages, wait_for
+from meshwright.training.stages import Stages, is_first_process, wait_for
 
 logger = logging.getLogger(__name__)
 
@@ -35,50 +26,57 @@ _FEWEST_FOR_A_PROBE_NET = 5_000  # new citations; fewer make an earlier net wors
 LEARNED_STAGES = ("sources", f"{TRIAL}_probe", f"{FINAL}_probe", "record")
 
 
-def _part(earlier: Model | None, name: str) -> Path | None:
-    return earlier.folder / name if earlier and earlier.has(name) else None
+class Networks(NamedTuple):
+    """Their folders in the cache. A trial network has not seen the ranker's citations."""
 
-
-def _bag_weights(folder: Path) -> BagWeights | None:
-    if not folder.exists():
-        return None
-    bag = load_arrays(folder, BagArrays)
-    terms = bag.table.floats(slice(len(bag.vocabulary.term_weights)))
-    return BagWeights(terms, *dense_vectors(bag.layer))
+    sources: Path  # holds TRIAL and FINAL
+    probes: list[Path]  # the trial net first and the final one last; they may be one
+    record: Path | None
 
 
 def learn(
     prepared: Prepared, corpus: Path, earlier: Model | None, settings: Settings, stages: Stages
-) -> Callable[[Path], dict[str, float]]:
-    """Train the networks. The function returned fills a model's folder, and gives its figures."""
-    if start := _part(earlier, "probe"):  # whether it needs the bag net is settled already
+) -> Networks:
+    """`corpus` is the folder of `prepared`."""
+    start = earlier.folder / "probe" if earlier and earlier.has("probe") else None
+    if start:  # whether it needs the bag net is settled already
         vectors = Layout.load(start).settings["vectors"]
         settings = replace(settings, probe=replace(settings.probe, vectors=vectors))
-    inputs = (corpus.name, settings.bag, settings.needs_bag(), "hybrid" in settings.methods)
+    inputs = (corpus.name, settings.bag, settings.needs_bag(), settings.builds("hybrid"))
     sources = stages.run("sources", inputs, partial(fit_sources, prepared, settings, earlier))
 
     def probe(stage: str, prepared: Prepared, own: ProbeSettings, start: Path | None) -> Path:
         folder = stages.folder(f"{stage}_probe", sources.name, settings.probe)
         stages.forget([f"{stage}_probe"], keep=folder)
         if not (folder / "probe").exists():
-            bag, shards = _bag_weights(sources / stage / "bag"), corpus / "shards"
-            paths = (folder / "probe", folder / "checkpoints")
+            bag = BagWeights.load(sources / stage / "bag") if settings.needs_bag() else None
+            paths, shards = (folder / "probe", folder / "checkpoints"), corpus / "shards"
             train_probe_net(
                 prepared, own, *paths, seed=settings.seed, bag=bag, earlier=start, shards=shards
             )
         wait_for(folder / "probe")
         return folder / "probe"
 
-    probes = []
-    wanted = {"hybrid", "probenet"} & set(settings.methods)
-    if wanted and start and len(prepared.corpus.facts) < _FEWEST_FOR_A_PROBE_NET:
-        probes = [start, start]
-    elif wanted:
-        probes.append(probe(TRIAL, prepared, settings.probe, start))
-        if settings.needs_bag():
-            own = replace(settings.probe, epochs=1, snapshots=1)
-            probes.append(probe(FINAL, _with_ranker_part(prepared, settings.seed), own, probes[0]))
-    return partial(_finish, prepared, earlier, settings, stages, sources, probes)
+    def fit_record(folder: Path) -> None:
+        net = earlier.record() if earlier else None
+        start = (net.arrays, earlier.folder / "record" / "record.onnx") if earlier and net else None
+        final = open_sources(prepared, sources / FINAL)
+        train_record_net(prepared, final, settings.record, settings.seed, folder / "record", start)
+
+    probes, record = [], None
+    if settings.builds("hybrid", "probenet"):
+        if start and len(prepared.corpus.facts) < _FEWEST_FOR_A_PROBE_NET:
+            probes = [start]
+        else:
+            probes = [probe(TRIAL, prepared, settings.probe, start)]
+            if settings.needs_bag():
+                logger.info("The probe net goes on, with the ranker's citations too")
+                once = replace(settings.probe, epochs=1, snapshots=1)
+                refit = _with_ranker_part(prepared, settings.seed)
+                probes.append(probe(FINAL, refit, once, probes[0]))
+    if settings.builds("hybrid", "fast") and is_first_process():
+        record = stages.run("record", (sources.name, settings.record), fit_record) / "record"
+    return Networks(sources, probes, record if record and record.exists() else None)
 
 
 def _with_ranker_part(prepared: Prepared, seed: int) -> Prepared:
@@ -88,56 +86,3 @@ def _with_ranker_part(prepared: Prepared, seed: int) -> Prepared:
     facts["part"][refit_rows(prepared.corpus, seed)] = SOURCES
     held_out = {**prepared.held_out, RANKER: []}
     return prepared._replace(corpus=prepared.corpus._replace(facts=facts), held_out=held_out)
-
-
-def _finish(
-    prepared: Prepared,
-    earlier: Model | None,
-    settings: Settings,
-    stages: Stages,
-    sources: Path,
-    probes: list[Path],
-    model: Path,
-) -> dict[str, float]:
-    corpus, lexicon = prepared.corpus, prepared.analyser.lexicon
-    rows, known = corpus.rows(SOURCES, RANKER), earlier.neighbours() if earlier else None
-    shutil.copytree(
-        sources / FINAL, model, dirs_exist_ok=True, ignore=shutil.ignore_patterns("done")
-    )
-    if probes:
-        shutil.copytree(probes[-1], model / "probe")
-    index = None
-    if settings.neighbours and {"hybrid", "mti", "maif"} & set(settings.methods):
-        index = build_neighbours(corpus, rows, lexicon, model / "neighbours", known)
-    if {"mti", "maif"} & set(settings.methods):
-        before = _part(earlier, "statistics")
-        statistics = fit_statistics(prepared, load_arrays(before, Statistics) if before else None)
-        save_arrays(model / "statistics", statistics)
-    methods = [method for method in WIDTHS if method in settings.methods]
-    if not methods:
-        return {}
-    trial, final = (open_sources(prepared, sources / stage) for stage in (TRIAL, FINAL))
-
-    def fit_record(folder: Path) -> None:
-        net = earlier.record() if earlier else None
-        start = (net.arrays, earlier.folder / "record" / "record.onnx") if earlier and net else None
-        arguments = (prepared.thesaurus, final, settings.record, settings.seed)
-        train_record_net(corpus, rows, *arguments, folder / "record", start)
-
-    record = stages.run("record", (sources.name, settings.record), fit_record) / "record"
-    if record.exists():
-        shutil.copytree(record, model / "record")
-    figures: dict[str, float] = {}
-    for method in methods:
-        if method == "hybrid":
-            # The final index serves for the ranker too: no citation is its own neighbour.
-            trial, final = (
-                one._replace(
-                    neighbours=index,
-                    probe=ProbeNet(probe, one.bag.arrays.table, one.bag.arrays.layer),
-                    panel=list(map(BagNet, bag_folders(one.bag.folder.parent)[1:])),
-                )
-                for one, probe in zip((trial, final), probes, strict=True)
-            )
-        figures[method] = fit_method(method, prepared, (trial, final), settings, earlier, model)
-    return figures

@@ -12,6 +12,7 @@ from meshwright.arrays import Ints, Ragged, load_arrays, offsets_of, rows_of, se
 from meshwright.errors import DataError
 from meshwright.kernel import kernel
 from meshwright.sources.bags import IN_TITLE, Bags
+from meshwright.sources.keys import keys_of
 from meshwright.sources.neighbour_search import (
     FULL_WEIGHT,
     ROW_BITS,
@@ -22,6 +23,7 @@ from meshwright.sources.neighbour_search import (
 from meshwright.sources.neighbours import USUAL_EFFORT, NeighbourIndex
 from meshwright.text.lexicon import Lexicon
 from meshwright.training.corpus import Corpus, write_corpus
+from meshwright.training.counts import blocks
 
 _FACTS = np.dtype(
     [("pmid", np.uint32), ("text", np.uint64), ("knows_stars", bool), ("knows_pairs", bool)]
@@ -73,8 +75,7 @@ def _inherited(earlier: NeighbourIndex, corpus: Corpus, rows: Ints) -> Iterator[
         repeated |= np.isin(earlier.facts[name], corpus.facts[name][rows]) & (
             earlier.facts[name] > 0
         )
-    for start in range(0, len(repeated), _PIECE):
-        piece = start + np.flatnonzero(~repeated[start : start + _PIECE])
+    for piece in blocks(np.flatnonzero(~repeated), _PIECE):
         parts = (earlier.terms, earlier.labels, earlier.pairs)
         yield _Citations(earlier.facts[piece], *(part.take(piece) for part in parts))
 
@@ -87,7 +88,7 @@ def _pieces(corpus: Corpus, rows: Ints) -> Iterator[_Citations]:
         weights = np.rint(FULL_WEIGHT * pmra_weights(Bags(offsets, items))).clip(1).astype(np.int64)
         terms = items["id"].astype(np.int64) << TERM_SHIFT | weights
         terms[items["flags"] & IN_TITLE > 0] |= TITLE_BIT
-        by_id = np.sort(rows_of(offsets) << 32 | terms).astype(np.uint32)
+        by_id = np.sort(keys_of(rows_of(offsets), terms)).astype(np.uint32)
         facts = corpus.facts[piece][list(_FACTS.names or ())].astype(_FACTS)
         labels, pairs = corpus.labels.take(piece), corpus.pairs.take(piece)
         yield _Citations(facts, Ragged(offsets, by_id), labels, pairs)

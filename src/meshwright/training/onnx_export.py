@@ -1,28 +1,28 @@
-"""PyTorch networks as ONNX graphs."""
+"""PyTorch networks as ONNX graphs, and their weights back from those."""
 
 import io
 import warnings
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
+import onnx
 import torch
-from onnx import TensorProto, helper
+from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 _OPSET = 17
 _IR_VERSION = 8
+_HALF = ".half"
 
 
-def export_graph(
+def _trace(
     network: nn.Module,
     examples: Mapping[str, Tensor],
     outputs: Sequence[str],
-    free_axes: Sequence[str] = ("documents",),
+    axes: Mapping[str, Mapping[int, str]],
+    *,
+    export_params: bool,
 ) -> bytes:
-    """The leading `free_axes` of each input may have any size. Weights keep their names."""
-    axes = {
-        name: {axis: f"{name} {size}" for axis, size in enumerate(free_axes[: example.dim()])}
-        for name, example in examples.items()
-    }
     graph = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
@@ -32,11 +32,53 @@ def export_graph(
             input_names=list(examples),
             output_names=list(outputs),
             dynamic_axes=axes,
+            export_params=export_params,
             opset_version=_OPSET,
-            do_constant_folding=False,
+            do_constant_folding=False,  # so that weights keep their names
             dynamo=False,
         )
     return graph.getvalue()
+
+
+def export_graph(
+    network: nn.Module,
+    examples: Mapping[str, Tensor],
+    outputs: Sequence[str],
+    free_axes: Sequence[str] = ("documents",),
+) -> bytes:
+    """The leading `free_axes` of each input may have any size."""
+    axes = {
+        name: {axis: f"{name} {size}" for axis, size in enumerate(free_axes[: example.dim()])}
+        for name, example in examples.items()
+    }
+    return _trace(network, examples, outputs, axes, export_params=True)
+
+
+def export_half_graph(
+    network: nn.Module,
+    examples: Mapping[str, Tensor],
+    outputs: Sequence[str],
+    free: Mapping[str, int],
+) -> bytes:
+    """With weights stored as float16. Each input's first `free` axes, or one, may have any size."""
+    axes = {name: {axis: f"{name}{axis}" for axis in range(free.get(name, 1))} for name in examples}
+    model = onnx.load_from_string(_trace(network, examples, outputs, axes, export_params=False))
+    weights = network.state_dict()
+    for given in [one for one in model.graph.input if one.name in weights]:
+        model.graph.input.remove(given)
+        half = weights[given.name].half().numpy()
+        model.graph.initializer.append(numpy_helper.from_array(half, given.name + _HALF))
+        cast = helper.make_node("Cast", [given.name + _HALF], [given.name], to=TensorProto.FLOAT)
+        model.graph.node.insert(0, cast)
+    return model.SerializeToString()
+
+
+def stored_weights(graph: Path) -> dict[str, Tensor]:
+    """Those of an exported network, in float32, under their PyTorch names."""
+    return {
+        stored.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(stored)).float()
+        for stored in onnx.load(graph).graph.initializer
+    }
 
 
 def product_graph(width: int, rows: int) -> bytes:

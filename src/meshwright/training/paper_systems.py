@@ -18,7 +18,7 @@ from meshwright.methods.statistics import (
     manner_of,
 )
 from meshwright.training.corpus import Corpus
-from meshwright.training.counts import blocks
+from meshwright.training.counts import blocks, heading_uses, is_among
 from meshwright.training.parts import SOURCES
 from meshwright.training.prepare import Prepared
 
@@ -36,7 +36,8 @@ def fit_statistics(prepared: Prepared, earlier: Statistics | None = None) -> Sta
     """`earlier` ones, under the same numbers, give way heading by heading to new evidence."""
     corpus, headings = prepared.corpus, len(prepared.thesaurus)
     rows = corpus.rows(SOURCES)
-    matched, right, uses = _match_outcomes(corpus, rows, headings)
+    matched, right = _match_outcomes(corpus, rows, headings)
+    uses = heading_uses(corpus, rows, headings)
     missed = uses - right.sum(axis=1)
     qualifiers = _usual_qualifiers(
         corpus, rows, headings, len(prepared.thesaurus.qualifiers), earlier
@@ -67,20 +68,17 @@ def _as_share(fractions: Floats) -> Ints:
     return np.rint(FULL_SHARE * fractions.clip(0, 1)).astype(np.uint8)
 
 
-def _match_outcomes(corpus: Corpus, rows: Ints, headings: int) -> tuple[Ints, Ints, Ints]:
-    """[heading, manner]: the citations that matched it so, and rightly; and each heading's uses."""
-    uses = np.zeros(headings, np.int64)
+def _match_outcomes(corpus: Corpus, rows: Ints, headings: int) -> tuple[Ints, Ints]:
+    """[heading, manner]: the citations that matched it so, and those that did so rightly."""
     matched, right = np.zeros((2, headings * MANNERS), np.int64)
     for piece in blocks(rows):
         concepts, labels = Ragged(*corpus.concepts).take(piece), corpus.labels.take(piece)
         is_heading = concepts.values["id"] < headings
         items, citation = concepts.values[is_heading], rows_of(concepts.offsets)[is_heading]
-        gold = rows_of(labels.offsets) * headings + labels.values["heading"]
         cells = items["id"] * MANNERS + manner_of(items)
-        np.add.at(uses, labels.values["heading"], 1)
         np.add.at(matched, cells, 1)
-        np.add.at(right, cells[np.isin(citation * headings + items["id"], gold)], 1)
-    return matched.reshape(-1, MANNERS), right.reshape(-1, MANNERS), uses
+        np.add.at(right, cells[is_among(citation, items["id"], labels)], 1)
+    return matched.reshape(-1, MANNERS), right.reshape(-1, MANNERS)
 
 
 def _expected_trust(matched: Ints, right: Ints) -> tuple[Floats, Floats]:

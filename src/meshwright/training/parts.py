@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from meshwright.arrays import Bools, Ints
-from meshwright.training.settings import CorpusSettings
-from meshwright.training.shards import INDEXING_METHODS
+from meshwright.training.settings import INDEXING_METHODS, CorpusSettings
 
 DROPPED, SOURCES, RANKER, CALIBRATION = range(4)
 _MACHINE_INDEXING_FROM = 2022

@@ -1,12 +1,13 @@
-"""From MeSH and training files to the prepared corpus, stage by cached stage."""
+"""From MeSH and training files to the prepared corpus."""
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -34,6 +35,8 @@ _FEWEST_HELD_OUT = 6
 _MOST_COUNTED_WORDS = 3_000_000
 _ERRORS_SHOWN = 5
 _MOST_PAIRS = 100_000
+_LEAST_FOR_PROCESSES = 20 << 20  # bytes to read
+_MOST_PROCESSES = 61  # Windows allows no more
 
 
 class Prepared(NamedTuple):
@@ -57,27 +60,31 @@ class Prepared(NamedTuple):
         )
 
 
-def _write_dictionary(folder: Path) -> None:
-    save_arrays(folder / "shards" / "dictionary", build_dictionary(Thesaurus.load(folder / "mesh")))
+def _write_dictionary(folder: Path, thesaurus: Thesaurus) -> None:
+    save_arrays(folder, build_dictionary(thesaurus))
 
 
-def _read_files(files: Sequence[Path], folder: Path) -> list[Path]:
+_workers_thesaurus = cache(Thesaurus.load)
+
+
+def _in_worker(job: Callable[[Thesaurus], None], mesh: Path) -> None:
+    job(_workers_thesaurus(mesh))
+
+
+def _read_files(files: Sequence[Path], thesaurus: Thesaurus, folder: Path) -> list[Path]:
     """Each file's folder of shards. The dictionary is built meanwhile."""
     folders = [folder / "shards" / str(number) for number in range(len(files))]
-    jobs: list[tuple[Any, ...]] = [(_write_dictionary, folder)]
+    jobs = [partial(_write_dictionary, folder / "shards" / "dictionary")]
     for path, shards in zip(files, folders, strict=True):
         if not (shards / "tally.msgpack").exists():
-            jobs.append((write_shards, path, shards, folder / "mesh"))
-    if cores() == 1 or sum(path.stat().st_size for path in files) < 20 << 20:
-        for function, *arguments in jobs:
-            function(*arguments)
-        return folders
-    with ProcessPoolExecutor(min(cores(), len(jobs)), get_context("spawn")) as pool:
-        try:
-            for future in [pool.submit(*job) for job in jobs]:
-                future.result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+            jobs.append(partial(write_shards, path, shards))
+    if cores() == 1 or sum(path.stat().st_size for path in files) < _LEAST_FOR_PROCESSES:
+        for job in jobs:
+            job(thesaurus)
+    else:
+        processes = min(cores(), len(jobs), _MOST_PROCESSES)
+        with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
+            list(pool.map(partial(_in_worker, mesh=folder / "mesh"), jobs))
     return folders
 
 
@@ -172,7 +179,7 @@ def prepare(
     """Fill `folder` for `Prepared.load`. An `earlier` model keeps its words and journals."""
     thesaurus.save(folder / "mesh")
     pairs = [pair for path in parallel for pair in read_pairs(path)]
-    folders = _read_files([*files, *filter(None, [validation])], folder)
+    folders = _read_files([*files, *filter(None, [validation])], thesaurus, folder)
     summaries = [np.load(shards / "summary.npy") for shards in folders]
     sizes = [len(summary) for summary in summaries]
     summary = np.concatenate(summaries)
@@ -187,10 +194,12 @@ def prepare(
     totals = np.bincount(parts, minlength=4)
     if totals[RANKER] < _FEWEST_HELD_OUT or not totals[CALIBRATION]:
         usable = np.count_nonzero((parts != DROPPED) & ~seen)
+        hint = ". Or give old and new records together, from a model that saw none of them"
         raise DataError(
             f"only {usable} of {len(parts)} records have text and known headings, are of the years "
             f"and methods asked for{', and are new to the earlier model' if earlier else ''}: "
             f"training needs {4 * _FEWEST_HELD_OUT}, and one more in any validation file"
+            f"{hint if earlier else ''}"
         )
     logger.info(
         "%d citations fit the sources, %d the ranker and %d the cut-offs; "

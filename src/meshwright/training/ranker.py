@@ -22,9 +22,9 @@ from meshwright.model.background import (
 from meshwright.parallel import cores, ordered_map
 from meshwright.sources.dense import UNSEEN_LOGIT
 from meshwright.training.corpus import labels_of
-from meshwright.training.counts import is_among
-from meshwright.training.fitting import batches, gentleness, load_weights, paces, stored_width
-from meshwright.training.onnx_export import export_graph
+from meshwright.training.counts import blocks, is_among
+from meshwright.training.fitting import batches, gentleness, paces
+from meshwright.training.onnx_export import export_graph, stored_weights
 from meshwright.training.settings import RankerSettings
 from meshwright.training.shards import Citation
 
@@ -45,10 +45,6 @@ class Examples(NamedTuple):
     regimes: Ints
     gold: Ints  # how many headings each document has, candidates or not
 
-    @classmethod
-    def joined(cls, pieces: Sequence["Examples"]) -> "Examples":
-        return cls(*(np.concatenate(arrays) for arrays in zip(*pieces, strict=True)))
-
 
 def in_french(citations: Sequence[Citation]) -> list[Citation]:
     return [
@@ -56,6 +52,14 @@ def in_french(citations: Sequence[Citation]) -> list[Citation]:
         for one in citations
         if one.french
     ]
+
+
+def has_title_and_text(citation: Citation) -> bool:
+    return bool(citation.title and (citation.abstract or citation.body))
+
+
+def as_title(citation: Citation) -> Citation:
+    return replace(citation, abstract="", body="")
 
 
 def as_users_bring(citations: Sequence[Citation], seed: int) -> list[Citation]:
@@ -66,14 +70,13 @@ def as_users_bring(citations: Sequence[Citation], seed: int) -> list[Citation]:
         if context < (0.6 if one.french else 0.25):
             one = replace(one, journal=None, year=one.year if context < 0.05 else None)
         forms += [one, *in_french([one])]
-        if one.abstract and one.title and text < 0.2:
-            forms.append(replace(one, title="") if text < 0.05 else replace(one, abstract=""))
+        if has_title_and_text(one) and text < 0.2:
+            forms.append(replace(one, title="") if text < 0.05 else as_title(one))
     return forms
 
 
-def examples_of(citations: Sequence[Citation], sources: Sources, width: int) -> Examples:
-    def piece(start: int) -> Examples:
-        some = citations[start : start + 256]
+def examples_of(citations: list[Citation], sources: Sources, width: int) -> Examples:
+    def piece(some: list[Citation]) -> Examples:
         batch = sources.analyser.analyse([one.document() for one in some])
         found, labels = describe(batch, sources, width), labels_of(some)
         stars = labels.keep(labels.values["major"])
@@ -92,7 +95,8 @@ def examples_of(citations: Sequence[Citation], sources: Sources, width: int) -> 
             np.diff(labels.offsets),
         )
 
-    return Examples.joined(list(ordered_map(piece, range(0, len(citations), 256), cores())))
+    pieces = ordered_map(piece, blocks(citations, 256), cores())
+    return Examples(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
 def forget_some(examples: Examples, seed: int) -> None:
@@ -154,17 +158,17 @@ def fit_ranker(
 ) -> bytes:
     """The ranker as an ONNX graph."""
     torch.manual_seed(seed)
-    network = RankerNetwork(examples, stored_width(earlier, "read") if earlier else settings.width)
+    stored = stored_weights(earlier) if earlier else {}
+    network = RankerNetwork(examples, len(stored["read.weight"]) if earlier else settings.width)
     features, rows, present, assigned, starred, facts = map(torch.from_numpy, examples[:6])
-    sample = features[:: 1 + len(features) // 2000][
-        present[:: 1 + len(features) // 2000] > 0
-    ].float()
+    stride = 1 + len(features) // 2000
+    sample = features[::stride][present[::stride] > 0].float()
     scalings = [(one.mean(0), one.std(0, correction=0).clamp(min=0.1)) for one in (sample, facts)]
     layers = (network.read, network.read_facts)
     for layer, values in zip(layers, (sample, facts), strict=True):
         layer.weight.data[:, values.std(0, correction=0) == 0] = 0  # nothing can be learned of it
     if earlier:
-        load_weights(network, earlier)
+        network.load_state_dict(stored, strict=False)
         for layer, (centre, spread) in zip(layers, scalings, strict=True):
             _rescale(layer, -centre / spread, 1 / spread, network.read.bias)
     others = [weight for weight in network.parameters() if weight is not network.headings.weight]

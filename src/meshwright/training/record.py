@@ -22,22 +22,18 @@ from meshwright.methods.record import (
 )
 from meshwright.sources.bag_inputs import Inputs
 from meshwright.sources.dense import Int8Rows
+from meshwright.sources.keys import keys_of, places_in
 from meshwright.training.bag import corpus_inputs
-from meshwright.training.calibration import best_cut
 from meshwright.training.corpus import PAIR, Corpus
 from meshwright.training.counts import blocks
-from meshwright.training.fitting import (
-    batches,
-    gentleness,
-    load_weights,
-    paces,
-    product_type,
-    stored_width,
-)
-from meshwright.training.onnx_export import export_graph
+from meshwright.training.fitting import batches, gentleness, paces, product_type
+from meshwright.training.onnx_export import export_graph, stored_weights
+from meshwright.training.parts import RANKER, SOURCES
+from meshwright.training.prepare import Prepared
 from meshwright.training.settings import RecordSettings
 from meshwright.training.shards import Citation
 from meshwright.training.sparse import SparseTable, drop_out
+from meshwright.training.thresholds import best_cut
 
 _OWN_WIDTH = 16
 _FEWEST_OF_A_TYPE = 5
@@ -96,11 +92,10 @@ def _places(numbers: Ints, size: int) -> Ints:
 
 def pair_targets(offsets: Ints, headings: Ints, pairs: Ragged, places: Ints, outputs: int) -> Ints:
     """[entry, output]: 1 for a gold pair, 2 if it has the star."""
-    keys = rows_of(offsets) << 32 | headings
+    keys = keys_of(rows_of(offsets), headings)
     order = np.argsort(keys)
-    wanted = rows_of(pairs.offsets) << 32 | pairs.values["heading"]
-    entries = np.append(order, len(keys))[np.searchsorted(keys[order], wanted)]
-    entries[np.append(keys, -1)[entries] != wanted] = len(keys)
+    wanted = keys_of(rows_of(pairs.offsets), pairs.values["heading"])
+    entries = np.append(order, len(keys))[places_in(keys[order], wanted)]
     targets = np.zeros((len(keys) + 1, outputs + 1), np.int8)
     targets[entries, places[pairs.values["qualifier"]]] = 1 + pairs.values["major"]
     return targets[:-1, :-1]
@@ -118,9 +113,7 @@ def _loss(logits: Tensor, targets: Bools, weights: Bools) -> Tensor:
 
 
 def train_record_net(
-    corpus: Corpus,
-    rows: Ints,
-    thesaurus: Thesaurus,
+    prepared: Prepared,
     sources: Sources,
     settings: RecordSettings,
     seed: int,
@@ -129,7 +122,9 @@ def train_record_net(
 ) -> None:
     """Writes nothing where no citation, nor an `earlier` net, knows qualifiers or types."""
     torch.manual_seed(seed)
+    corpus, thesaurus = prepared.corpus, prepared.thesaurus
     random, bag, facts = np.random.default_rng(seed), sources.bag.arrays, corpus.facts
+    rows = corpus.rows(SOURCES, RANKER)
     rows = rows[(facts["knows_pairs"] | facts["knows_types"])[rows]]
     if not len(rows) and not earlier:
         return
@@ -160,10 +155,10 @@ def train_record_net(
     *_, example = step_inputs(np.arange(2))
     sums, hidden, _, described, _ = example
     widths = sums.shape[1], hidden.shape[1], described.shape[1]
-    width = stored_width(earlier[1], "heading") if earlier else settings.width
+    weights = stored_weights(earlier[1]) if earlier else {}
+    width = len(weights["heading.weight"]) if earlier else settings.width
     network = RecordNetwork(*widths, width, (len(qualifiers), len(types)))
-    if earlier:
-        load_weights(network, earlier[1])
+    network.load_state_dict(weights, strict=False)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     old = (facts["year"][rows] > 0) & (facts["year"][rows] < _OLD_YEARS)
     epochs = max(1, min(settings.epochs, _MOST_CITATIONS_SEEN // max(len(rows), 1)))

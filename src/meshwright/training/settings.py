@@ -3,16 +3,18 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from meshwright.errors import DataError, UsageError
 from meshwright.model.options import Method
 from meshwright.training.probe.settings import PAPER, STARTER, Count, ProbeSettings, Rate, Share
 
 IndexingMethod = Literal["manual", "curated", "automated"]
+INDEXING_METHODS = get_args(IndexingMethod)
+METHODS: tuple[Method, ...] = ("hybrid", "fast", "probenet", "mti", "maif")  # the best first
 
 
 class CorpusSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,7 +22,7 @@ class CorpusSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     first_year: int | None = None
     last_year: int | None = None
-    indexing_methods: tuple[IndexingMethod, ...] = ("manual", "curated", "automated")
+    indexing_methods: tuple[IndexingMethod, ...] = INDEXING_METHODS
     share: Rate = 1.0  # of the citations, drawn at random
     ranker_citations: Count = 28_000
     calibration_citations: Count = 3_000
@@ -63,10 +65,10 @@ class RecordSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """All that `train` can be told besides its files."""
 
-    methods: tuple[Method, ...] = ("hybrid", "fast", "probenet", "mti", "maif")
-    neighbours: bool = True
+    methods: tuple[Method, ...] = METHODS
+    neighbours: bool = True  # for hybrid, mti and maif
     compact: bool = False  # keep only the supplementary concepts that the corpus mentions
-    seed: int = 0
+    seed: Annotated[int, Meta(ge=0)] = 0
     corpus: CorpusSettings = CorpusSettings()
     bag: BagSettings = BagSettings()
     ranker: RankerSettings = RankerSettings()
@@ -77,22 +79,24 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         if not self.methods:
             raise ValueError("methods must name at least one")
 
+    def builds(self, *methods: str) -> bool:
+        """Whether any of them is wanted."""
+        return any(method in self.methods for method in methods)
+
     def needs_bag(self) -> bool:
-        warm = "probenet" in self.methods and self.probe.vectors != "random"
-        return warm or "hybrid" in self.methods or "fast" in self.methods
+        warm = self.builds("probenet") and self.probe.vectors != "random"
+        return warm or self.builds("hybrid", "fast")
 
 
 PRESETS = {
     "default": Settings(),
     "fast": Settings(
         methods=("fast",),
-        neighbours=False,
         bag=BagSettings(width=192, epochs=4, input_dropout=0.3, negatives=1_200),
         ranker=RankerSettings(width=64, epochs=3),
     ),
     "paper": Settings(
         methods=("probenet",),
-        neighbours=False,
         corpus=CorpusSettings(ranker_citations=7_000),
         probe=PAPER,
     ),

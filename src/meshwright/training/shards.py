@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from meshwright.atomic import atomic_file
 from meshwright.document import Deletion, Document, Failure
 from meshwright.formats import read_changes
 from meshwright.mesh.thesaurus import Thesaurus
@@ -18,9 +18,9 @@ from meshwright.text.identity import pmid_of, text_key
 from meshwright.text.journals import name_words
 from meshwright.text.language import language_code
 from meshwright.text.lexicon import count_words
+from meshwright.training.settings import INDEXING_METHODS
 
 SHARD_SIZE = 2048
-INDEXING_METHODS = ("manual", "curated", "automated")
 
 # What choosing among citations needs to know of each.
 SUMMARY = np.dtype(
@@ -72,7 +72,6 @@ class Citation(msgspec.Struct, array_like=True, gc=False):
 class Tally(msgspec.Struct):
     """What one file held."""
 
-    shards: int = 0
     unknown: dict[str, int] = {}
     journals: list[tuple[str, str, int]] = []
     words: tuple[dict[str, int], dict[str, int], dict[str, int]] = ({}, {}, {})
@@ -80,7 +79,6 @@ class Tally(msgspec.Struct):
 
 
 _decode = msgspec.msgpack.Decoder(list[Citation]).decode
-_open_thesaurus = cache(Thesaurus.load)
 
 
 def load_shard(path: Path) -> list[Citation]:
@@ -151,9 +149,8 @@ def _records(path: Path, errors: list[str]) -> Iterator[Document | Deletion]:
             yield record
 
 
-def write_shards(path: Path, folder: Path, mesh_folder: Path) -> None:
+def write_shards(path: Path, folder: Path, thesaurus: Thesaurus) -> None:
     """Read one file into `folder`: its shards, `summary.npy` and, last, `tally.msgpack`."""
-    thesaurus = _open_thesaurus(mesh_folder)
     folder.mkdir(parents=True, exist_ok=True)
     unknown, journals = Counter[str](), Counter[tuple[str, str]]()
     words = Counter[str](), Counter[str](), Counter[str]()
@@ -176,6 +173,6 @@ def write_shards(path: Path, folder: Path, mesh_folder: Path) -> None:
             total.update(counts)
     np.save(folder / "summary.npy", np.concatenate(summaries))
     pairs = [(*names, count) for names, count in journals.items()]
-    tally = Tally(len(summaries) - 1, dict(unknown), pairs, words, errors)
-    (folder / "tally.part").write_bytes(msgspec.msgpack.encode(tally))
-    (folder / "tally.part").replace(folder / "tally.msgpack")
+    tally = Tally(dict(unknown), pairs, words, errors)
+    with atomic_file(folder / "tally.msgpack") as draft:
+        draft.write_bytes(msgspec.msgpack.encode(tally))

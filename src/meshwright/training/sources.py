@@ -1,5 +1,6 @@
 """Fitting the bag net and the counts: first without the ranker's citations, then with them."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,13 @@ from meshwright.sources.bag_net import BagNet
 from meshwright.training.associations import count_associations
 from meshwright.training.bag import BagTrainer, choose_vocabulary
 from meshwright.training.corpus import Corpus, labels_of
-from meshwright.training.counts import entry_outcomes, heading_counts
+from meshwright.training.counts import blocks, entry_outcomes, heading_counts
 from meshwright.training.heading_parts import heading_parts
 from meshwright.training.parts import RANKER, SOURCES
 from meshwright.training.prepare import Prepared
 from meshwright.training.settings import Settings
+
+logger = logging.getLogger(__name__)
 
 TRIAL, FINAL = "trial", "final"
 _CONTINUED_EPOCHS = 4
@@ -28,13 +31,11 @@ _REFIT_PACE = 0.5
 
 
 def _ranker_entry_counts(prepared: Prepared) -> Ints:
-    counts, citations = np.zeros_like(prepared.entry_counts), prepared.held_out[RANKER]
-    for start in range(0, len(citations), 1024):
-        some = citations[start : start + 1024]
+    counts = np.zeros_like(prepared.entry_counts)
+    for some in blocks(prepared.held_out[RANKER], 1024):
         batch = prepared.analyser.analyse([one.document() for one in some])
-        np.add.at(
-            counts.ravel(), entry_outcomes(batch, labels_of(some), np.ones(len(some), bool)), 1
-        )
+        outcomes = entry_outcomes(batch, labels_of(some), np.ones(len(some), bool))
+        np.add.at(counts.ravel(), outcomes, 1)
     return counts
 
 
@@ -68,7 +69,9 @@ def fit_sources(
         concepts = int(analyser.dictionary.sizes.sum())
         rows = corpus.rows(SOURCES, RANKER)
         vocabulary = choose_vocabulary(corpus, rows, analyser.lexicon, concepts, settings.bag)
-    for number in range((len(nets) or settings.bag.nets) if "hybrid" in settings.methods else 1):
+    count = (len(nets) or settings.bag.nets) if settings.builds("hybrid") else 1
+    for number in range(count):
+        logger.info("Training bag net %d of %d", number + 1, count)
         start = nets[number] if nets else None
         _fit_bag(prepared, vocabulary, (trial, final), settings, number, start, folder)
 

@@ -12,11 +12,11 @@ from meshwright.sources.bag_inputs import Inputs
 
 def _weighted_sums(table: Tensor, offsets: Floats, rows: Floats, weights: Floats) -> Tensor:
     return functional.embedding_bag(
-        torch.from_numpy(rows.astype(np.int32, copy=False)).to(table.device),
+        torch.from_numpy(rows.astype(np.int32, copy=False)),
         table,
-        torch.from_numpy(offsets.astype(np.int32, copy=False)).to(table.device),
+        torch.from_numpy(offsets.astype(np.int32, copy=False)),
         mode="sum",
-        per_sample_weights=torch.from_numpy(weights).to(table.device),
+        per_sample_weights=torch.from_numpy(weights),
     )
 
 
@@ -25,7 +25,7 @@ class SparseTable:
 
     def __init__(self, values: Tensor, rate: float, patience: float) -> None:
         self.values, self._rate = values, rate
-        self._squares = torch.full((len(values),), patience, device=values.device)
+        self._squares = torch.full((len(values),), patience)
 
     def restart(self, values: Tensor, patience: float | Floats) -> None:
         self.values = values
@@ -40,7 +40,7 @@ class SparseTable:
         by_row = csr_array((inputs.weights, inputs.rows, inputs.offsets), shape).tocsc()
         used = np.flatnonzero(np.diff(by_row.indptr))
         steps = _weighted_sums(gradient, by_row.indptr[used], by_row.indices, by_row.data)
-        rows = torch.from_numpy(used).to(self.values.device)
+        rows = torch.from_numpy(used)
         squares = torch.linalg.vector_norm(steps, dim=1) ** 2 / steps.shape[1]
         squares += self._squares[rows]
         self._squares[rows] = squares

@@ -20,15 +20,19 @@ def is_first_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
+def is_alone() -> bool:
+    return os.environ.get("WORLD_SIZE", "1") == "1"
+
+
 def wait_for(path: Path) -> None:
     """Until the first process has written it."""
     while not path.exists():
         time.sleep(1)
 
 
-def stamps(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
+def stamps(paths: Iterable[Path]) -> list[tuple[bytes, int, int]]:
     """Enough of each file to tell that it has changed."""
-    return [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+    return [(bytes(one.resolve()), one.stat().st_size, one.stat().st_mtime_ns) for one in paths]
 
 
 class Stages(NamedTuple):

@@ -10,6 +10,7 @@ from meshwright.arrays import Ints, Ragged, rows_of
 from meshwright.sources.probe_inputs import Texts, extras_of, known_words, named_headings, padded
 from meshwright.sources.probe_member import Outputs
 from meshwright.training.corpus import Corpus
+from meshwright.training.counts import blocks
 from meshwright.training.probe.settings import ProbeSettings
 
 _POOL = 100  # batches that are sorted together
@@ -47,10 +48,9 @@ class Examples(NamedTuple):
         """One epoch's batches, as rows of the corpus."""
         rows, offsets = random.permutation(self.rows), self.corpus.words.offsets
         batches: list[Ints] = []
-        for first in range(0, len(rows), _POOL * batch_size):
-            pool = rows[first : first + _POOL * batch_size]
-            pool = pool[np.argsort(offsets[pool + 1] - offsets[pool], kind="stable")]
-            batches += np.split(pool, range(batch_size, len(pool), batch_size))
+        for pool in blocks(rows, _POOL * batch_size):
+            by_length = np.argsort(offsets[pool + 1] - offsets[pool], kind="stable")
+            batches += blocks(pool[by_length], batch_size)
         return [batches[number] for number in random.permutation(len(batches))]
 
     def step(self, rows: Ints, settings: ProbeSettings, random: np.random.Generator) -> Step:

@@ -1,7 +1,6 @@
 """The paper's two cut-offs, fitted on held-out citations as the saved network scores them."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import logging
 
 import numpy as np
 import torch
@@ -9,13 +8,20 @@ from msgspec.structs import replace
 from scipy.special import expit
 from torch import nn
 
-from meshwright.arrays import Bools, Floats, Ints, Ragged, offsets_of, rows_of
+from meshwright.arrays import Bools, Floats, Ints, offsets_of, rows_of
 from meshwright.parallel import cores, ordered_map
 from meshwright.sources.batch import Analyser
 from meshwright.sources.probe_net import ProbeNet
 from meshwright.sources.scores import Scores
+from meshwright.training.corpus import labels_of
+from meshwright.training.counts import blocks, is_among
 from meshwright.training.onnx_export import export_graph
+from meshwright.training.parts import CALIBRATION, RANKER
+from meshwright.training.prepare import Prepared
 from meshwright.training.shards import Citation
+from meshwright.training.thresholds import peak_cut
+
+logger = logging.getLogger(__name__)
 
 _BATCH = 256
 _CANDIDATES = 60
@@ -51,39 +57,21 @@ def shrunk_shifts(logits: Floats, right: Bools, outputs: Ints, count: int) -> tu
     return float(1 + common[0]), (own + common[1] + common[2] * rarity).astype(np.float16)
 
 
-def best_threshold(scores: Floats, right: Bools, gold: int) -> float:
-    """The one with the highest micro F."""
-    if not len(scores):
-        return 0.5
-    order = np.argsort(-scores, kind="stable")
-    f = np.cumsum(right[order]) / (np.arange(1, len(order) + 1) + gold)
-    last = int(np.argmax(f))
-    return float(scores[order[last : last + 2]].mean())
-
-
 def _score(
-    net: ProbeNet, analyser: Analyser, citations: Sequence[Citation]
+    net: ProbeNet, analyser: Analyser, citations: list[Citation]
 ) -> tuple[Scores, Bools, Floats]:
     """Logits, which of them are right, and the count network's input."""
 
-    def score(first: int) -> tuple[Ints, Ints, Floats, Floats]:
-        reading = net.read(
-            analyser.analyse([one.document() for one in citations[first : first + _BATCH]])
-        )
+    def score(some: list[Citation]) -> tuple[Ints, Ints, Floats, Floats]:
+        reading = net.read(analyser.analyse([one.document() for one in some]))
         top = reading.top(_CANDIDATES)
         profiles = reading.profiles(top._replace(values=expit(top.values)))
         return np.diff(top.offsets), top.headings, top.values, profiles
 
-    parts = ordered_map(score, range(0, len(citations), _BATCH), cores())
+    parts = ordered_map(score, blocks(citations, _BATCH), cores())
     lengths, headings, logits, profiles = map(np.concatenate, zip(*parts, strict=True))
-    top, gold = (
-        Scores(offsets_of(lengths), headings, logits),
-        Ragged.of([one.headings for one in citations]),
-    )
-    right = np.isin(
-        rows_of(top.offsets) << 32 | headings, rows_of(gold.offsets) << 32 | gold.values
-    )
-    return top, right, profiles
+    top = Scores(offsets_of(lengths), headings, logits)
+    return top, is_among(rows_of(top.offsets), headings, labels_of(citations)), profiles
 
 
 def _counter(profiles: Floats, counts: Ints) -> bytes:
@@ -103,16 +91,11 @@ def _counter(profiles: Floats, counts: Ints) -> bytes:
     return export_graph(network, {"profiles": given[:2]}, ["counts"])
 
 
-def fit_cut_offs(
-    net: ProbeNet,
-    analyser: Analyser,
-    others: Sequence[Citation],
-    typical: Sequence[Citation],
-    folder: Path,
-) -> None:
-    """`typical` citations resemble what will be indexed: they set the threshold."""
+def fit_cut_offs(net: ProbeNet, prepared: Prepared) -> None:
+    """Write them to the net's folder. A large enough calibration part alone sets the threshold."""
+    others, typical = prepared.held_out[RANKER], prepared.held_out[CALIBRATION]
     citations = [*others, *typical]
-    top, right, profiles = _score(net, analyser, citations)
+    top, right, profiles = _score(net, prepared.analyser, citations)
     counts = np.array([len(one.headings) for one in citations])
     first = len(others) if len(typical) >= _FEWEST_TYPICAL else 0
     chosen = rows_of(top.offsets) >= first
@@ -120,10 +103,12 @@ def fit_cut_offs(
     near = top.values > _HOPELESS
     slope, shifts = shrunk_shifts(top.values[near], right[near], outputs[near], len(net.shifts))
     scores = top._replace(values=expit(slope * top.values + shifts[outputs]))
-    threshold = best_threshold(scores.values[chosen], right[chosen], counts[first:].sum())
+    threshold, f_measure = peak_cut(scores.values[chosen], right[chosen], counts[first:].sum())
+    message = "probenet: micro F %.3f on the %d citations that set its cut-offs"
+    logger.info(message, f_measure, len(citations) - first)
     best = scores.best_first()
     best = best.keep(best.ranks() < profiles.shape[1] - 1)
     profiles[rows_of(best.offsets), best.ranks()] = best.values
-    (folder / "counter.onnx").write_bytes(_counter(profiles, counts))
-    np.save(folder / "shifts.npy", shifts)
-    replace(net.layout, slope=slope, threshold=threshold).save(folder)
+    (net.folder / "counter.onnx").write_bytes(_counter(profiles, counts))
+    np.save(net.folder / "shifts.npy", shifts)
+    replace(net.layout, slope=slope, threshold=threshold).save(net.folder)

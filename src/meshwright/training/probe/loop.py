@@ -4,7 +4,6 @@ import logging
 import math
 import time
 from collections.abc import Iterator
-from datetime import timedelta
 from itertools import islice
 
 import numpy as np
@@ -19,10 +18,10 @@ from meshwright.training.probe.checkpoints import Checkpoints
 from meshwright.training.probe.machine import Machine
 from meshwright.training.probe.network import Network
 from meshwright.training.probe.settings import ProbeSettings
+from meshwright.training.progress import Progress
 
 logger = logging.getLogger(__name__)
 
-_REPORT_SECONDS = 30
 _WARM_UP = 0.04  # of a cycle
 _CHECKPOINT_SHARE = 0.05  # the most of the time that saving may take
 _PREFETCHERS = 3
@@ -101,33 +100,11 @@ def learn(
     return loss.detach()
 
 
-class _Progress:
-    """Reports now and then, and stops a training that has diverged."""
-
-    def __init__(self, first: int, total: int, batch_size: int) -> None:
-        self._first, self._total, self._batch_size = first, total, batch_size
-        self._started = self._reported = time.monotonic()
-        self._total_loss: Tensor | float = 0.0
-        self._steps = 0
-
-    def add(self, loss: Tensor, done: int) -> None:
-        self._total_loss += loss
-        self._steps += 1
-        now = time.monotonic()
-        if now < self._reported + _REPORT_SECONDS and done < self._total:
-            return
-        mean = float(self._total_loss) / self._steps
-        if not math.isfinite(mean):
-            raise DataError("the probe net diverged: lower its learning_rate")
-        self._total_loss, self._steps, self._reported = 0.0, 0, now
-        pace = (now - self._started) / (done - self._first)
-        logger.info(
-            "Probe net: %.0f%%, loss %.2f, %.0f citations a second, %s left",
-            100 * done / self._total,
-            mean,
-            self._batch_size / pace,
-            timedelta(seconds=round(pace * (self._total - done))),
-        )
+def _report(progress: Progress, done: int, loss: float, batch_size: int) -> None:
+    if not math.isfinite(loss):
+        raise DataError("the probe net diverged: lower its learning_rate")
+    speed = batch_size / progress.seconds_a_step(done)
+    progress.report(done, f"loss {loss:.2f}", f"{speed:.0f} citations a second")
 
 
 def fit(
@@ -147,7 +124,8 @@ def fit(
     model: nn.Module = network
     if machine.processes > 1:
         model = nn.parallel.DistributedDataParallel(network, gradient_as_bucket_view=True)
-    progress = _Progress(first, total, settings.batch_size)
+    progress = Progress("Probe net", total, first)
+    losses: list[Tensor] = []
     due = time.monotonic() + settings.checkpoint_seconds
     for number, (step, weight) in enumerate(
         steps_of(examples, settings, machine, seed, first), first
@@ -161,7 +139,10 @@ def fit(
         if machine.rank:
             continue
         done, now = number + 1, time.monotonic()
-        progress.add(loss, done)
+        losses.append(loss)
+        if progress.is_due() or done == total:
+            _report(progress, done, float(torch.stack(losses).mean()), settings.batch_size)
+            losses.clear()
         if done % cycle == 0 or done == total:
             checkpoints.save(f"snapshot-{number // cycle}", network.state_dict())
         if done == total:

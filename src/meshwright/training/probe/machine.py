@@ -13,6 +13,7 @@ from torch import distributed
 
 from meshwright.errors import UsageError
 from meshwright.training.fitting import product_type
+from meshwright.training.stages import is_alone
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -77,7 +78,7 @@ def joined(device_name: str | None) -> Iterator[Machine]:
         stack.enter_context(
             torch.cuda.device(device) if device.type == "cuda" else _freed_memory_kept()
         )
-        if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        if is_alone():
             yield Machine(device)
             return
         if not distributed.is_initialized():

@@ -14,8 +14,7 @@ from meshwright.sources.probe_member import Member, Outputs
 from meshwright.sources.probe_net import Layout
 from meshwright.text.lexicon import STOP, Lexicon
 from meshwright.training.bag_weights import BagWeights
-from meshwright.training.corpus import Corpus
-from meshwright.training.counts import blocks
+from meshwright.training.counts import by_frequency
 from meshwright.training.probe.folder import member_weights
 from meshwright.training.probe.network import Network
 from meshwright.training.probe.settings import ProbeSettings, architecture_of
@@ -49,14 +48,6 @@ def settled(settings: ProbeSettings, bag: BagWeights | None, earlier: Path | Non
     return settings
 
 
-def heading_counts(corpus: Corpus, rows: Ints, headings: int) -> Ints:
-    counts = np.zeros(headings, np.int64)
-    for block in blocks(rows):
-        labels = corpus.labels.take(block)
-        counts += np.bincount(labels.values["heading"], minlength=headings)
-    return counts
-
-
 def word_inputs(lexicon: Lexicon, settings: ProbeSettings, citations: int) -> Ints:
     """A stem's row is its rank, as in the bag net."""
     fewest, content = settings.fewest_occurrences, lexicon.senses["kind"] & STOP == 0
@@ -77,8 +68,7 @@ def word_inputs(lexicon: Lexicon, settings: ProbeSettings, citations: int) -> In
 def outputs_for(counts: Ints, earlier: Path | None) -> Outputs:
     """An earlier model's outputs, then the other headings in use, the most frequent first."""
     known = load_arrays(earlier / "outputs", Outputs).headings if earlier else np.zeros(0, int)
-    used = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    return Outputs.of(np.append(known, used[~np.isin(used, known)]), len(counts))
+    return by_frequency(counts, known)
 
 
 @torch.no_grad()

@@ -1,5 +1,6 @@
 """From the prepared corpus to a model's probe folder."""
 
+import logging
 import shutil
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from meshwright.sources.dense import HeadingLayer, Int8Rows
 from meshwright.sources.probe_member import Outputs
 from meshwright.sources.probe_net import Layout, ProbeNet
 from meshwright.training.bag_weights import BagWeights
+from meshwright.training.counts import heading_uses
 from meshwright.training.onnx_export import product_graph
-from meshwright.training.parts import CALIBRATION, RANKER, SOURCES
+from meshwright.training.parts import SOURCES
 from meshwright.training.prepare import Prepared
 from meshwright.training.probe import encoder, start
 from meshwright.training.probe.batches import Examples
@@ -27,6 +29,8 @@ from meshwright.training.probe.loop import fit
 from meshwright.training.probe.machine import joined
 from meshwright.training.probe.network import Network
 from meshwright.training.probe.settings import ProbeSettings, sized
+
+logger = logging.getLogger(__name__)
 
 
 def train_probe_net(
@@ -49,7 +53,7 @@ def train_probe_net(
     corpus, rows = prepared.corpus, prepared.corpus.rows(SOURCES)
     with joined(settings.device) as machine:
         settings = sized(start.settled(settings, bag, earlier), len(rows), machine.device.type)
-        counts = start.heading_counts(corpus, rows, len(prepared.thesaurus))
+        counts = heading_uses(corpus, rows, len(prepared.thesaurus))
         outputs = start.outputs_for(counts, earlier)
         torch.manual_seed(seed)
         if settings.encoder:
@@ -72,6 +76,11 @@ def train_probe_net(
             start.take_earlier(network, earlier)
         examples = Examples(corpus, rows, inputs, outputs)
         saved = Checkpoints(checkpoints, _fingerprint(settings, seed, prepared, network))
+        if not machine.rank:
+            logger.info(
+                "Training the probe net on %s; citations: %d, epochs: %d",
+                *(machine.device.type, len(rows), settings.epochs),
+            )
         snapshots = fit(network, examples, settings, machine, saved, seed)
     if machine.rank:
         return
@@ -83,14 +92,9 @@ def train_probe_net(
                 shutil.copy(checkpoints / "encoder" / name, folder)
         del network
         torch.manual_seed(seed)
-        net = ProbeNet(folder, *_shared(bag) if bag and settings.vectors == "shared" else ())
-        fit_cut_offs(
-            net,
-            prepared.analyser,
-            prepared.held_out[RANKER],
-            prepared.held_out[CALIBRATION],
-            folder,
-        )
+        shared = _shared(bag) if bag and settings.vectors == "shared" else ()
+        # Not kept in a variable: Windows cannot rename a folder whose files are mapped.
+        fit_cut_offs(ProbeNet(folder, *shared), prepared)
 
 
 def _plain_network(

@@ -1,4 +1,4 @@
-"""The last stage: a ranker for each learned method, then its calibration and cut-offs."""
+"""Fitting `hybrid` or `fast`: its ranker, then its calibration and cut-offs."""
 
 import logging
 from pathlib import Path
@@ -15,10 +15,12 @@ from meshwright.training.calibration import calibrate
 from meshwright.training.parts import CALIBRATION, RANKER
 from meshwright.training.prepare import Prepared
 from meshwright.training.ranker import (
+    as_title,
     as_users_bring,
     examples_of,
     fit_ranker,
     forget_some,
+    has_title_and_text,
     in_french,
 )
 from meshwright.training.record import pair_threshold
@@ -37,8 +39,11 @@ def fit_method(
     settings: Settings,
     earlier: Model | None,
     model: Path,
-) -> float:
-    """Write the method's folder into `model`, from the trial and final `sources`; its micro F."""
+) -> float | None:
+    """Write the method's folder into `model`, from the trial and final `sources`.
+
+    Its micro F, unless the calibration part was too small to replace an earlier model's cut-offs.
+    """
     (trial, final), width = sources, WIDTHS[method]
     examples = examples_of(as_users_bring(prepared.held_out[RANKER], settings.seed), trial, width)
     own = settings.ranker
@@ -51,20 +56,25 @@ def fit_method(
 
     typical = prepared.held_out[CALIBRATION]
     english = [one for one in typical if not one.french] or typical
-    titles = [replace(one, abstract="") for one in english if one.title and one.abstract]
+    titles = map(as_title, filter(has_title_and_text, english))
     examples = examples_of([*english, *titles, *in_french(typical)], final, width)
     logits = ranker_logits(session(graph), examples._asdict())
     calibration, f_measure = calibrate(logits, examples)
+    recalibrated = not earlier or len(typical) >= _FEWEST_TO_RECALIBRATE
     if earlier:
         before = earlier.ranker(method).calibration
         starred = sum(bool(one.majors) for one in typical) >= _FEWEST_TO_RECALIBRATE
         kept = starred or max(before.star_thresholds) < 0
         stars = (calibration if kept else before).star_thresholds
-        cuts = calibration if len(typical) >= _FEWEST_TO_RECALIBRATE else before
+        cuts = calibration if recalibrated else before
         calibration = replace(cuts, star_thresholds=stars, pair_threshold=before.pair_threshold)
-    logger.info("%s: micro F %.3f on the calibration citations", method, f_measure)
+    if recalibrated:
+        message = "%s: micro F %.3f on the %d citations that set its cut-offs"
+        logger.info(message, method, f_measure, len(typical))
+    else:
+        logger.info("%s keeps its cut-offs: too few citations could set new ones", method)
 
-    if (model / "record").exists() and (not earlier or len(typical) >= _FEWEST_TO_RECALIBRATE):
+    if recalibrated and (model / "record").exists():
         arrays = load_arrays(model / "record", RecordArrays)
         net = RecordNet(arrays, model / "record" / "record.onnx", prepared.thesaurus, final.lore)
         if fitted := pair_threshold(english, net, final, Ranker(graph, calibration), width):
@@ -73,4 +83,4 @@ def fit_method(
     (model / method).mkdir()
     (model / method / "ranker.onnx").write_bytes(graph)
     (model / method / "calibration.json").write_bytes(msgspec.json.encode(calibration))
-    return f_measure
+    return f_measure if recalibrated else None
