@@ -20,6 +20,7 @@ def test_a_search_becomes_one_file(nlm, download):
     download("pubmed", "--query", query, "--email", "me@example.org", "-o", "found.xml.gz")
     assert ids("found.xml.gz") == list(range(1, 1201))
     assert next(formats.read("found.xml.gz")).title == "Étude 1 of β & γ"
+    assert b".part" not in Path("found.xml.gz").read_bytes()[:60]  # gzip's header has no name
     assert nlm.requests[0].form["term"] == query
     assert {(each.form["tool"], each.form["email"]) for each in nlm.requests} == {
         ("meshwright", "me@example.org")

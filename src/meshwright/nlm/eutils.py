@@ -9,7 +9,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from itertools import chain
 from pathlib import Path
 
@@ -168,8 +168,13 @@ def _join(batches: Sequence[Path], destination: Path) -> set[int | None]:
     first = next(articles, None)
     if first is None:
         return found
-    open_file = gzip.open if destination.suffix.lower() == ".gz" else open
-    with atomic_file(destination) as draft, open_file(draft, "wb") as file:
+    packed = destination.suffix.lower() == ".gz"
+    with (
+        atomic_file(destination) as draft,
+        draft.open("wb") as raw,
+        # With no name, or archivers would unpack it under the draft's.
+        gzip.GzipFile("", "wb", fileobj=raw) if packed else nullcontext(raw) as file,
+    ):
         file.write(OPENING)
         for article in chain([first], articles):
             found.add(pmid_in(article.findtext("*/PMID")))

@@ -158,6 +158,6 @@ def _fetch_with_md5(client: Client, path: str, destination: Path) -> None:
     if not (destination.exists() and matches(destination)):
         fetch(client, path, destination, matches)
     with atomic_file(_sidecar(destination)) as draft:
-        draft.write_text(f"MD5({destination.name})= {digests[-1]}\n")
+        draft.write_bytes(f"MD5({destination.name})= {digests[-1]}\n".encode())
         status = destination.stat()
         os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
