@@ -1,11 +1,16 @@
-"""A PDF's text layer."""
+"""A PDF's text layer, as prose: without running heads, and with its lines and words rejoined."""
 
 import re
 import threading
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain, groupby, pairwise
+from statistics import median
 
 import pypdfium2
+import pypdfium2.raw as pdfium
 
 from meshwright.document import Document
 from meshwright.formats import limits
@@ -13,13 +18,29 @@ from meshwright.formats.fields import one_line
 from meshwright.formats.input import Input
 from meshwright.formats.plain import LONGEST_TITLE, titled
 
-_PDFIUM = threading.Lock()  # it must not run on two threads at once
-_SOFT_HYPHEN = re.compile("[\x02\xad\ufffe](?:\r\n)?")
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 FEWEST_LETTERS = 20  # a page, on average: a scan may still carry a stamp or page numbers
+MARGIN_LINES = 4  # at either end of a page, among which running heads and feet are looked for
+COVER_CHARACTERS = 5_000  # among which the title is looked for
+SHORTEST_TITLE = 10  # letters; a logo or a drop capital has fewer
+
+_SCANNED = "the PDF has no text layer; run OCR on it first, as with ocrmypdf"
+_PDFIUM = threading.Lock()  # it must not run on two threads at once
+_SOFT_HYPHEN = re.compile(r"(?:\r?\n)?\xad\s*")
+_LONE_HYPHEN = {"\xad", "\xad\r"}  # a soft one may have a line to itself
+_LEADER = re.compile(r"(?: ?\.){5,}+ ?[0-9]*")  # in a table of contents
+# PDFium puts a mark of its own, and no line end, for a hyphen that ends a line.
+_CHARACTERS = str.maketrans(
+    {"\x02": "-\n", "\ufffe": "-\n", "\u2010": "-", "\u2011": "-"}
+    | {ligature: unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄﬅﬆ"}
+)
+_LINE_ENDS = tuple(map(ord, "\n\x02\ufffe"))
+_BROKEN_WORD = re.compile(r"\b(\w{1,40})-\n(?=(\w{1,40}))")
+_COMPOUND = re.compile(r"\b(\w{1,40})-(?=(\w{1,40}))")
+
+Lines = list[str]
 
 
-def _pages(file: Input, pdf: pypdfium2.PdfDocument) -> Iterator[str]:
+def _pages(file: Input, pdf: pypdfium2.PdfDocument) -> Iterator[Lines]:
     if len(pdf) > limits.PAGES:
         raise file.refusal(f"has more than {limits.PAGES:,} pages; split it")
     size = 0
@@ -28,28 +49,106 @@ def _pages(file: Input, pdf: pypdfium2.PdfDocument) -> Iterator[str]:
             size += layer.count_chars()
             if size > limits.RECORD:
                 raise file.refusal(f"the text is {limits.TOO_LONG}", f"page {number + 1}")
-            yield layer.get_text_range()
+            yield layer.get_text_range().translate(_CHARACTERS).split("\n")
 
 
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+def _type_sizes(pdf: pypdfium2.PdfDocument, number: int) -> list[int]:
+    """For each of a page's first lines, the size of its largest letter that is not aslant."""
+    sizes, matrix = [0], pdfium.FS_MATRIX()
+    with closing(pdf[number]) as page, closing(page.get_textpage()) as layer:
+        for index in range(min(layer.count_chars(), COVER_CHARACTERS)):
+            code = pdfium.FPDFText_GetUnicode(layer, index)
+            if code in _LINE_ENDS:
+                sizes.append(0)
+            elif code > ord("9") and pdfium.FPDFText_GetMatrix(layer, index, matrix):
+                size = abs(pdfium.FPDFText_GetFontSize(layer, index) * matrix.d)
+                if abs(matrix.b) < abs(matrix.a) / 20 and size < 1_000:
+                    sizes[-1] = max(sizes[-1], round(size))
+    return sizes
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W\d_]+", "", text.casefold())
+
+
+def _without_running_heads(pages: list[Lines]) -> list[Lines]:
+    """Lines that recur, but for their numbers, at the ends of three pages and a quarter of all."""
+    margins = [{*lines[:MARGIN_LINES], *lines[-MARGIN_LINES:]} - _LONE_HYPHEN for lines in pages]
+    counts = Counter(key for margin in margins for key in set(map(_letters, margin)))
+    fewest = max(3, len(pages) / 4)
+    return [
+        [line for line in lines if line not in margin or counts[_letters(line)] < fewest]
+        for lines, margin in zip(pages, margins, strict=True)
+    ]
+
+
+def _mended(lines: Lines) -> Lines:
+    """With whole words. A compound keeps its hyphen if the text has it unbroken elsewhere."""
+    text = _LEADER.sub(".", _SOFT_HYPHEN.sub("", "\n".join(lines)))
+    text = "\n".join(filter(None, map(one_line, unicodedata.normalize("NFC", text).split("\n"))))
+    compounds = set(_COMPOUND.findall(text.casefold()))
+
+    def rejoined(broken: re.Match[str]) -> str:
+        start, end = broken.groups()
+        is_name = end[0].isupper() and not start.isupper()  # as in Guillain-Barré
+        is_compound = (start.casefold(), end.casefold()) in compounds
+        has_digit = start[-1].isdigit() or end[0].isdigit()
+        return f"{start}-" if is_name or is_compound or has_digit else start
+
+    return _BROKEN_WORD.sub(rejoined, text).splitlines()
+
+
+def _paragraphs(lines: Lines) -> str:
+    """A line runs on into one in lower case, or if it is full and ends no sentence."""
+    full = 0.8 * median(map(len, lines or [""]))
+
+    def separator(line: str, following: str) -> str:
+        runs_on = following[:1].islower() or (len(line) >= full and line[-1] not in ".:!?")
+        return " " if runs_on else "\n"
+
+    return "".join(line + separator(line, following) for line, following in pairwise([*lines, ""]))
+
+
+def _largest_type(cover: Lines, sizes: list[int]) -> list[int]:
+    """The numbers of the lines that stand out as a title, if any do."""
+    printed = [number for number, line in enumerate(cover[: len(sizes)]) if line.strip()]
+    runs = [list(run) for _, run in groupby(printed, sizes.__getitem__)]
+    worded = [r for r in runs if sum(len(_letters(cover[at])) for at in r) >= SHORTEST_TITLE]
+    run = max(worded, key=lambda run: sizes[run[0]], default=[])
+    return run if len(runs) > 1 and sum(len(cover[at]) for at in run) <= LONGEST_TITLE else []
+
+
+def _split_title(cover: Lines, sizes: list[int], stated: str) -> tuple[str, set[str]]:
+    """The title, and the cover's other lines."""
+    largest = _largest_type(cover, sizes)
+    title = " ".join(_mended([cover[at] for at in largest]))
+    rest = [line for at, line in enumerate(cover) if at not in largest and line.strip()]
+    # The stated title is often a file's or a template's name: trust it if the page bears it out.
+    is_borne_out = " " in stated and _letters(stated) in _letters("".join(_mended(cover)))
+    if is_borne_out and len(_letters(stated)) > len(_letters(title)):
+        return stated, {line for line in cover if _letters(line) != _letters(stated)}
+    if not title and len(rest[0]) <= LONGEST_TITLE:
+        return " ".join(_mended(rest[:1])), set(rest[1:])
+    return title, set(rest)
 
 
 def read(file: Input) -> Iterator[Document]:
     try:
         with _PDFIUM, closing(pypdfium2.PdfDocument(file.package())) as pdf:
             pages = list(_pages(file, pdf))
+            first = next((at for at, lines in enumerate(pages) if _letters("".join(lines))), None)
+            if first is None:
+                raise file.refusal(_SCANNED)
+            sizes = _type_sizes(pdf, first)
             stated = one_line(pdf.get_metadata_value("Title"))
     except (pypdfium2.PdfiumError, UnicodeError) as error:
         if "password" in str(error).lower():
             raise file.refusal("the PDF needs a password; save a copy without one") from error
         raise file.refusal("the PDF is truncated or damaged; download it again") from error
-    text = _SOFT_HYPHEN.sub("", "\n".join(pages)).translate(_LIGATURES)
-    lines = list(filter(None, map(one_line, text.splitlines())))
-    if not lines or sum(map(str.isalpha, text)) < FEWEST_LETTERS * (len(pages) - 1):
-        raise file.refusal("the PDF has no text layer; run OCR on it first, as with ocrmypdf")
-    # The stated title is often a file's or a template's name: trust it if the text bears it out.
-    title = stated if " " in stated and _words(stated) in _words(" ".join(lines[:200])) else ""
-    if lines[0] == title or (not title and len(lines[0]) <= LONGEST_TITLE):
-        title = lines.pop(0)
-    yield titled(title, "\n".join(lines), file.file_name)
+    # The title is looked for on the cover as it is, since it may also be the running head.
+    title, others = _split_title(pages[first], sizes, stated)
+    cover, *below = _without_running_heads(pages)[first:]
+    text = _paragraphs(_mended([*(line for line in cover if line in others), *chain(*below)]))
+    if len(_letters(title + text)) < FEWEST_LETTERS * (len(pages) - 1):
+        raise file.refusal(_SCANNED)
+    yield titled(title, text, file.file_name)
