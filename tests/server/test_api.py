@@ -85,3 +85,12 @@ def test_model_health_and_offline_docs(client, indexer):
     docs = client.get("/docs").text
     assert "swagger-ui" in docs
     assert "://" not in docs
+
+
+def test_french_finds_a_heading_that_has_no_french_term(client, indexer):
+    def found(**query):
+        return [match["name"] for match in client.get("/api/mesh", params=query).json()]
+
+    assert "D013629" not in indexer.thesaurus.edition.translations["fr"]
+    assert found(q="tamoxifène") == found(q="", labels="fr") == []
+    assert found(q="tamoxifène", labels="fr") == ["Tamoxifen"]

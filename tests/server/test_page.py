@@ -2,12 +2,19 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from formats.samples import pdf
+from formats.test_bad_input import ONE_BAD, REFUSED
 from playwright.sync_api import expect, sync_playwright
 from server.serving import ABSTRACT, RIS, TITLE, chosen, qualifiable, upload
+
+from meshwright.document import Failure
+from meshwright.errors import DataError
+from meshwright.formats import read_bytes
 
 CHROMIUM = shutil.which(os.environ.get("CHROMIUM", "chromium"))
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 360, "height": 740}
@@ -151,6 +158,59 @@ def test_a_failure_is_said_and_never_shown_as_saved(visit, client):
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
     expect(page.locator("#saved")).to_have_text("Last change not saved")
     expect(page.locator(".rejected")).to_have_count(0)
+
+
+def test_qualifiers_of_an_earlier_dialog_are_not_applied_after_a_failure(visit, client):
+    record = f"{upload(client)}/records/1"
+    page, held = visit(record), []
+    press(page, "q", "Escape")
+    page.route("**/changes*", lambda route: held.append(route), times=1)
+    page.keyboard.type("rq")
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].abort()
+    press(settled(page), "Enter")
+    assert client.get(record).json()["changes"] == 0
+
+
+def given(name, content):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+
+
+def test_a_scan_among_pdfs_is_explained_in_french(visit):
+    page = visit(locale="fr-FR")
+    page.set_input_files("#files", [given("a.pdf", pdf(TITLE)), given("<b>.pdf", pdf())])
+    expect(page.locator("#document h1")).to_have_text(TITLE)
+    press(page, "c")
+    expect(page.locator(".failure")).to_contain_text("<b>.pdf : ce PDF ne contient que des images")
+
+
+def test_every_refusal_of_a_file_has_french_words(visit):
+    messages = []
+    for content in [*(content for content, _ in REFUSED.values()), *ONE_BAD.values()]:
+        try:
+            records = read_bytes(content.encode() if isinstance(content, str) else content, "a")
+            messages += [record.error for record in records if isinstance(record, Failure)]
+        except DataError as error:
+            messages.append(str(error))
+    translate = "async all => all.map((await import('/page/fr-errors.js')).inFrench)"
+    french = visit().evaluate(translate, messages)
+    assert len(french) >= len(REFUSED) + len(ONE_BAD)
+    assert [each for each in french if re.search("en anglais|line |record ", each)] == []
+
+
+def test_unknown_columns_are_named_in_a_dialog(visit):
+    table = given("fonds.csv", f"Cote;<i>Nom</i>;Propos\nW 12;{TITLE};{ABSTRACT}\n".encode())
+    page = visit()
+    page.set_input_files("#files", table)
+    page.get_by_role("button", name="Cancel").click()
+    settled(page).set_input_files("#files", table)
+    page.locator("[name=title]").select_option(label="<i>Nom</i>")
+    page.locator("[name=abstract]").select_option("Propos")
+    assert Axe().run(page).violations_count == 0
+    page.locator("#columns .primary").click()
+    expect(page.locator("#document h1")).to_have_text(TITLE)
+    expect(page.locator("#document .abstract")).to_have_text(ABSTRACT)
 
 
 def test_french_has_every_word_and_is_remembered(visit):

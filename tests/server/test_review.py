@@ -13,9 +13,11 @@ from server.serving import (
     upload,
 )
 
+from meshwright.errors import DataError
 from meshwright.formats import WRITERS, read_bytes
 from meshwright.mesh.check_tags import HUMANS
 from meshwright.server import limits
+from meshwright.server.review import batches
 
 
 @pytest.fixture
@@ -155,6 +157,54 @@ def test_several_files_with_a_bad_record_make_one_batch(client):
     assert "line 2" in client.get(f"{batch}/records/2").json()["error"]
     assert client.post(f"{batch}/records/2/changes", json={"type": "confirm"}).status_code == 422
     assert ["error" in line for line in exported(client, batch)] == [0, 1, 0, 0, 0]
+
+
+def test_an_unreadable_file_costs_no_other(client):
+    files = [("files", each) for each in (("a.ris", RIS), ("cut.ris", RIS[:-30]), ("b.ris", RIS))]
+    batch = f"/api/batches/{client.post('/api/batches', files=files).json()['id']}"
+    lines = exported(client, batch)
+    assert [line["id"].removeprefix("record-") for line in lines] == [*"123", "cut.ris", *"567"]
+    assert "truncated" in lines[3]["error"]
+    assert client.get(f"{batch}/export", params={"format": "ris"}).text.count("Tremblay-Ito") == 2
+
+
+def test_a_review_is_exported_even_if_a_later_reader_refuses_its_file(client, monkeypatch):
+    def refuse(content, name, columns):
+        raise DataError(f"{name}: is no longer read")
+
+    batch = upload(client, TITLE.encode(), "note.txt")
+    sheet = change(client, f"{batch}/records/1", type="confirm")
+    monkeypatch.setattr(batches, "read_bytes", refuse)
+    content = client.get(f"{batch}/export", params={"format": "csv"}).content
+    [document] = read_bytes(content, "export")
+    assert (document.title, len(document.headings)) == (TITLE, len(chosen(sheet)))
+
+
+def test_a_record_keeps_its_own_publication_types(client):
+    line = {"id": "a", "title": TITLE, "publication_types": [{"name": "Festschrift"}]}
+    batch = upload(client, json.dumps(line).encode(), "own.jsonl")
+    untouched = exported(client, batch)
+    change(client, f"{batch}/records/1", type="confirm")
+    for [result] in (untouched, exported(client, batch)):
+        assert result["publication_types"][0] == {"name": "Festschrift"}
+
+
+def test_named_columns_are_read_and_the_others_written_back(client):
+    def doubtful(content):
+        return client.post("/api/batches/columns", files={"files": ("a.csv", content)}).json()
+
+    table = f"Cote;Titre;Propos\nW 12;{TITLE};{ABSTRACT}\n"
+    assert doubtful(table.replace("Propos", "Résumé")) is doubtful("") is None
+    assert doubtful(table) == {
+        "file": "a.csv",
+        "headers": ["Cote", "Titre", "Propos"],
+        "columns": {"title": "Titre"},
+    }
+    form = {"files": {"files": ("a.csv", table)}, "data": {"columns": '{"abstract": "Propos"}'}}
+    batch = f"/api/batches/{client.post('/api/batches', **form).json()['id']}"
+    assert client.get(f"{batch}/records/1").json()["abstract"] == ABSTRACT
+    header, row = client.get(f"{batch}/export", params={"format": "csv"}).text.splitlines()
+    assert "Cote;Titre;Propos;" in header and row.startswith(f"W 12;{TITLE};{ABSTRACT};")
 
 
 def test_a_refused_upload_leaves_nothing(client, monkeypatch):

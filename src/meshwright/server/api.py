@@ -7,9 +7,10 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from msgspec import Meta, Struct, defstruct
 from msgspec.structs import asdict, fields
 
-from meshwright.document import AttendedWord, Concept, Failure, Heading, Record
+from meshwright.document import AttendedWord, Concept, Document, Failure, Heading, Record
 from meshwright.errors import DataError, UsageError
 from meshwright.formats import WRITERS, as_records, to_json
+from meshwright.mesh.check_tags import HUMANS
 from meshwright.model.manifest import Manifest
 from meshwright.model.options import Language, Options, parse_options
 from meshwright.server import limits
@@ -101,6 +102,17 @@ def _parse_many(body: bytes) -> list[Record]:
     return list(as_records(read_json(body, _Unchecked).documents))
 
 
+def _named_in_french(indexer: "Indexer", words: str) -> list[str]:
+    """The headings that the model finds named in these words, the longest match first."""
+    headings = indexer.suggest(Document(title=words), language="fr", top=20, jobs=1)
+    matched = {
+        heading.id: sum(at.end - at.start for at in heading.evidence or () if at.source != "words")
+        for heading in headings
+        if heading.id and heading.id != HUMANS
+    }
+    return sorted(filter(matched.get, matched), key=lambda id_: -matched[id_])
+
+
 def api_routes(indexer: "Indexer", dispatcher: Dispatcher, browser: MeshBrowser) -> APIRouter:
     router = APIRouter(prefix="/api", tags=["Meshwright"])
     thesaurus = indexer.thesaurus
@@ -139,8 +151,9 @@ def api_routes(indexer: "Indexer", dispatcher: Dispatcher, browser: MeshBrowser)
         limit: Annotated[int, Query(ge=1, le=100)] = 10,
         labels: Language = "en",
     ) -> Response:
-        """Headings by id, or by the beginnings of the words of any of their terms."""
-        return answer(browser.search(q, limit, labels))
+        """Headings by id, by the beginnings of any term's words, or in French by translation."""
+        translations = _named_in_french(indexer, q) if labels == "fr" else []
+        return answer(browser.search(q, limit, labels, translations))
 
     @router.get("/mesh/{heading}", **describe(Details))
     async def show_heading(heading: str, labels: Language = "en") -> Response:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from meshwright.model.indexer import Indexer
 
 PAGE = Path(__file__).with_name("page")
+# Windows' registry may call these text/plain, and browsers would then refuse them.
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def create_app(indexer: "Indexer", store: ReviewStore, token: str | None = None) -> FastAPI:
@@ -53,8 +55,8 @@ def create_app(indexer: "Indexer", store: ReviewStore, token: str | None = None)
 
 
 def _add_page(app: FastAPI) -> None:
-    # Windows' registry often calls scripts text/plain, which browsers refuse as modules.
-    mimetypes.add_type("text/javascript", ".js")
+    for extension, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, extension)
     app.mount("/page", StaticFiles(directory=PAGE))
 
     @app.get("/", include_in_schema=False)

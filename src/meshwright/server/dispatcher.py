@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from starlette.exceptions import HTTPException
@@ -84,10 +83,9 @@ class Dispatcher:
             self._drainer = asyncio.create_task(self._drain())
         return await job.results
 
-    async def run_long(self, work: Callable[..., Value], *arguments: Any) -> Value:
+    async def run_long(self, work: Callable[[], Value]) -> Value:
         """For a caller that holds one of the `long_jobs` places."""
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._long_lane, partial(work, *arguments))
+        return await asyncio.get_running_loop().run_in_executor(self._long_lane, work)
 
     async def _drain(self) -> None:
         while self._waiting:

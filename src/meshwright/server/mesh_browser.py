@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -101,8 +101,14 @@ class MeshBrowser:
             if all(start in line for start in starts):
                 yield number, line.strip()
 
-    def search(self, query: str, limit: int = 10, language: str = "en") -> list[Match]:
-        """An id or a whole term first, then names before entry terms, then the most used."""
+    def search(
+        self, query: str, limit: int = 10, language: str = "en", translations: Sequence[str] = ()
+    ) -> list[Match]:
+        """An id or a whole term first, then names before entry terms, then the most used.
+
+        `translations` are the ids of headings that the query names in another language. They rank
+        just below whole terms.
+        """
         words = _words(query)
         phrase = " ".join(words)
         matching = zip(range(RANKED_MATCHES), self._matching(words), strict=False)
@@ -114,8 +120,11 @@ class MeshBrowser:
         found: dict[int, str] = {}
         if (by_id := self.thesaurus.numbers.get(phrase.upper())) is not None:
             found[by_id] = phrase.upper()
-        for *_, number in sorted(ranked):
-            term, heading, _ = self._terms[number]
+        ranked.sort()
+        terms = [self._terms[number][:2] for *_, number in ranked]
+        whole = sum(not is_partial for is_partial, *_ in ranked)
+        terms[whole:whole] = [(id_, self.thesaurus.numbers[id_]) for id_ in translations]
+        for term, heading in terms:
             found.setdefault(heading, term)
         names = self._names(language)[0]
         return [

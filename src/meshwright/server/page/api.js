@@ -19,7 +19,7 @@ export async function call(method, path, { query = {}, body } = {}) {
   });
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
-  throw new Error(response.status === 429 ? say("busy") : say("refused", detail));
+  throw new Error(response.status === 429 ? say("busy") : say("explain", detail));
 }
 
 export const get = async (path, query) => (await call("GET", path, { query })).json();
@@ -35,7 +35,7 @@ export const labels = () => (about.labels.includes(language) ? language : "en");
 
 export const headingDetails = (id) => get(`mesh/${encodeURIComponent(id)}`, { labels: labels() });
 
-export function indexAgain({ title, abstract, body, journal, year, batch }, options) {
-  const query = { language: batch.language, labels: labels(), ...options };
+export function indexAgain({ title, abstract, body, journal, year, language }, options) {
+  const query = { language, labels: labels(), ...options };
   return post("index", { title, abstract, body, journal, year }, query);
 }

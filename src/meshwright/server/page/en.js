@@ -31,6 +31,10 @@ export default {
   reading: "Reading…",
   tooLarge: (limit) =>
     `A batch may weigh at most ${limit} MB. Split it, or use “meshwright index”.`,
+  columnsOf: (file) => `Columns of ${file}`,
+  columnsNote: "Choose the columns to read. The others are kept for the export.",
+  fields: { title: "Title", abstract: "Abstract or text", id: "Identifier", headings: "Its own MeSH" },
+  noColumn: "None",
   recent: "Your batches",
   delete: (name) => `Delete ${name}`,
   confirmDelete: (name) => `Delete “${name}” with all its decisions? This cannot be undone.`,
@@ -152,5 +156,5 @@ export default {
   unreachable:
     "The server does not answer. Start “meshwright serve” again, then repeat your last action.",
   busy: "The server is busy. Try again in a moment.",
-  refused: (detail) => `That did not work: ${detail}`,
+  explain: (refusal) => refusal,
 };

@@ -1,5 +1,7 @@
 // The interface in French. The spaces before ":", "?" and inside « » do not break.
 
+import { inFrench } from "./fr-errors.js";
+
 const count = (value) => value.toLocaleString("fr");
 
 export default {
@@ -31,6 +33,10 @@ export default {
   reading: "Lecture…",
   tooLarge: (limit) =>
     `Un lot ne peut dépasser ${limit} Mo. Divisez-le, ou utilisez « meshwright index ».`,
+  columnsOf: (file) => `Colonnes de ${file}`,
+  columnsNote: "Choisissez les colonnes à lire. Les autres sont conservées pour l’export.",
+  fields: { title: "Titre", abstract: "Résumé ou texte", id: "Identifiant", headings: "MeSH existant" },
+  noColumn: "Aucune",
   recent: "Vos lots",
   delete: (name) => `Supprimer ${name}`,
   confirmDelete: (name) => `Supprimer définitivement « ${name} » et toutes ses décisions ?`,
@@ -165,5 +171,5 @@ export default {
   unreachable:
     "Le serveur ne répond pas. Relancez « meshwright serve », puis refaites votre dernière action.",
   busy: "Le serveur est occupé. Réessayez dans un instant.",
-  refused: (detail) => `Cela n’a pas abouti : ${detail}`,
+  explain: inFrench,
 };

@@ -10,6 +10,8 @@ const [dialog, filter, list] = ["qualifiers", "qualifier-filter", "qualifier-lis
 let choices = []; // { id, name, chosen, major }
 let cursor = 0;
 let query = "";
+let opened = 0; // how often the dialog was
+let loaded = 0; // the opening that `choices` belong to: one behind a failed action gets none
 
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
@@ -52,7 +54,7 @@ function draw() {
   list.children[cursor]?.scrollIntoView({ block: "nearest" });
 }
 
-async function load() {
+async function load(opening) {
   const row = selectedRow();
   const allowable = row?.kind === "heading" ? (await headingDetails(row.id)).qualifiers : [];
   const has = (id) => row.qualifiers.some((qualifier) => qualifier.id === id);
@@ -67,7 +69,7 @@ async function load() {
       .filter(({ id }) => !has(id))
       .map((each) => ({ ...each, chosen: false, major: false })),
   ];
-  [cursor, query] = [0, ""];
+  [cursor, query, loaded] = [0, "", opening];
   if (!choices.length) {
     dialog.close();
     return row && notify(say("noQualifiers", row.name));
@@ -82,7 +84,8 @@ export function editQualifiers() {
   fill(list);
   byId("qualifiers-title").textContent = say("qualifiers");
   dialog.showModal();
-  act(() => load().catch((error) => (dialog.close(), Promise.reject(error))));
+  const opening = ++opened;
+  act(() => load(opening).catch((error) => (dialog.close(), Promise.reject(error))));
 }
 
 const inTurn = (change) =>
@@ -108,10 +111,11 @@ filter.addEventListener("keydown", (event) => {
   filter.select(); // the next letter begins the search for another
   inTurn(KEYS[event.key]);
 });
-dialog.querySelector("form").addEventListener("submit", () =>
+dialog.querySelector("form").addEventListener("submit", () => {
+  const opening = opened;
   act(() => {
     const row = selectedRow();
-    if (!choices.length) return;
+    if (!choices.length || loaded !== opening) return;
     const qualifiers = choices
       .filter(({ chosen }) => chosen)
       .map(({ id, major }) => ({ id, major }));
@@ -120,5 +124,5 @@ dialog.querySelector("form").addEventListener("submit", () =>
       qualifiers,
       major: row.major && !row.qualifiers.some(({ major }) => major),
     });
-  }),
-);
+  });
+});

@@ -49,7 +49,7 @@ onChange((sheet) => {
   if (record !== drawnRecord) article.scrollTop = 0;
   [drawn, drawnRecord] = [wanted, record];
   if (sheet.error) {
-    const reason = element("p", { class: "failure" }, sheet.error);
+    const reason = element("p", { class: "failure" }, say("explain", sheet.error));
     fill(article, byline(sheet), element("h1", {}, say("unreadable")), reason);
   } else if (view === "text") drawEvidence(sheet);
   else drawFetched(sheet, wanted);

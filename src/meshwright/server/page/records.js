@@ -36,7 +36,7 @@ function recordLine({ position, id, title, status }) {
         { class: "title" },
         element("b", {}, `${number(position)}.`),
         " ",
-        title || id,
+        status === "failed" ? id : title || id,
       ),
     ),
   );

@@ -1,8 +1,8 @@
 // Adding a heading by searching MeSH as one types.
 
-import { get, labels } from "./api.js";
+import { get } from "./api.js";
 import { byId, element, fill } from "./dom.js";
-import { say } from "./language.js";
+import { language, say } from "./language.js";
 import { notify, showError } from "./messages.js";
 import { act, add } from "./state.js";
 
@@ -35,7 +35,7 @@ function draw() {
 
 async function search() {
   const typed = input.value.trim();
-  const asked = typed ? get("mesh", { q: typed, limit: 8, labels: labels() }) : Promise.resolve([]);
+  const asked = typed ? get("mesh", { q: typed, limit: 8, labels: language }) : Promise.resolve([]);
   [pending, cursor] = [asked, 0];
   const found = await asked;
   if (pending !== asked) return;

@@ -1,12 +1,25 @@
 // The start view: paste a text, drop files, or go on with a batch.
 
 import { about, call, get, post } from "./api.js";
+import { askColumns } from "./columns.js";
 import { byId, element, fill, fillOptions, iconButton } from "./dom.js";
 import { date, number, say } from "./language.js";
 import { clearError, notify } from "./messages.js";
 import { act } from "./state.js";
 
+const PASTED = "text"; // the name of the file that a paste becomes
 const text = byId("paste-text");
+
+function formOf(files) {
+  const form = new FormData();
+  for (const file of files) form.append("files", file);
+  return form;
+}
+
+async function columnsOf(tables) {
+  const doubtful = tables.length > 0 && (await post("batches/columns", formOf(tables)));
+  return doubtful ? askColumns(doubtful) : {};
+}
 
 function startBatch(files) {
   if (!files.length || text.readOnly) return;
@@ -15,20 +28,22 @@ function startBatch(files) {
     if (files.reduce((sum, file) => sum + file.size, 0) > about.upload_bytes) {
       throw new Error(say("tooLarge", number(about.upload_bytes / 1e6)));
     }
-    const form = new FormData();
-    for (const file of files) form.append("files", file);
     clearError();
+    const columns = await columnsOf(files.filter(({ name }) => /\.(csv|tsv|xlsx?)$/i.test(name)));
+    if (!columns) return;
+    const form = formOf(files);
+    form.append("columns", JSON.stringify(columns));
     notify(say("reading"), { lasting: true });
     const options = { method: byId("method").value, language: byId("text-language").value };
     const batch = await post("batches", form, options);
     notify("");
-    text.value = "";
+    if (files[0].name === PASTED) text.value = "";
     location.hash = `#/${batch.id}/1`;
   }).then(() => (text.readOnly = false));
 }
 
 // Sent as a file, so that pasted RIS or MEDLINE records are read as such.
-const submitText = () => startBatch([new File([text.value], "text")]);
+const submitText = () => startBatch([new File([text.value], PASTED)]);
 
 function batchLine(batch) {
   const remove = () =>

@@ -45,6 +45,9 @@ export function act(action) {
   return queue;
 }
 
+// Keys that were typed ahead of a slow server would be lost with the page.
+addEventListener("beforeunload", (event) => waiting > 0 && !state.saved && event.preventDefault());
+
 export const keyOf = (row) => `${row.kind}-${row.id}`;
 export const selectedRow = () => state.sheet?.rows.find((row) => keyOf(row) === state.selected);
 export const viewKey = (sheet) => `${sheet.batch.id}/${sheet.position}/${language}`;

@@ -23,6 +23,7 @@ class Batch(Struct, frozen=True):
     size: int
     confirmed: int
     reviewed: int  # confirmed, or with any other change
+    columns: dict[str, str] = {}  # the headers that were named for a table's fields
 
 
 class Summary(Struct, frozen=True):

@@ -17,6 +17,7 @@ from meshwright.server import limits
 from meshwright.server.dispatcher import Dispatcher
 from meshwright.server.mesh_browser import MeshBrowser
 from meshwright.server.review import batches
+from meshwright.server.review.columns import Table, doubtful_table
 from meshwright.server.review.decisions import checked, standing
 from meshwright.server.review.records import Batch, Change, Decide, Review, Summary
 from meshwright.server.review.sheet import Sheet, sheet
@@ -29,9 +30,15 @@ if TYPE_CHECKING:
 
 Number = Annotated[int, Path(ge=1, le=2**31)]
 RECORD = "/{batch}/records/{position}"
-FILES = {"type": "array", "items": {"type": "string", "format": "binary"}, "minItems": 1}
-FORM_OF_FILES = {"type": "object", "properties": {"files": FILES}, "required": ["files"]}
-UPLOAD: dict[str, Any] = describe(Batch, status=201) | {
+FORM_OF_FILES = {
+    "type": "object",
+    "properties": {
+        "files": {"type": "array", "items": {"type": "string", "format": "binary"}, "minItems": 1},
+        "columns": {"type": "string", "description": 'As JSON: {"abstract": "Story"}'},
+    },
+    "required": ["files"],
+}
+UPLOAD: dict[str, Any] = {
     "max_body_size": limits.UPLOAD_BYTES,
     "openapi_extra": {
         "requestBody": {
@@ -40,6 +47,16 @@ UPLOAD: dict[str, Any] = describe(Batch, status=201) | {
         }
     },
 }
+
+
+async def _uploaded(request: Request) -> tuple[list[Upload], dict[str, str]]:
+    """A form's files, and the columns that it names."""
+    async with request.form(max_files=limits.UPLOAD_FILES, max_fields=10) as form:
+        parts = [part for part in form.getlist("files") if isinstance(part, UploadFile)]
+        if not parts:
+            raise UsageError("send one or more files in the multipart field 'files'")
+        columns = read_json(str(form.get("columns") or {}).encode(errors="replace"), dict[str, str])
+        return [Upload(part.filename or "file", await part.read()) for part in parts], columns
 
 
 def _attachment(batch: Batch, extension: str) -> dict[str, str]:
@@ -75,7 +92,7 @@ def review_routes(
     def list_batches() -> Response:
         return answer(store.batches())
 
-    @router.post("", **UPLOAD)
+    @router.post("", **describe(Batch, status=201) | UPLOAD)
     async def add_batch(
         request: Request, method: Method | None = None, language: Language | None = None
     ) -> Response:
@@ -83,16 +100,16 @@ def review_routes(
         # Options that this model cannot honour are refused before anything is kept.
         await dispatcher.run(indexer.index, [], method=method, language=language)
         with dispatcher.long_jobs.take():
-            async with request.form(max_files=limits.UPLOAD_FILES, max_fields=10) as form:
-                parts = [part for part in form.getlist("files") if isinstance(part, UploadFile)]
-                if not parts:
-                    raise UsageError("send one or more files in the multipart field 'files'")
+            files, columns = await _uploaded(request)
+            add = partial(batches.add_batch, store, files, method, language, columns)
+            return answer(await dispatcher.run_long(add), 201)
 
-                def add() -> Batch:
-                    files = [Upload(part.filename or "file", part.file.read()) for part in parts]
-                    return batches.add_batch(store, files, method, language)
-
-                return answer(await dispatcher.run_long(add), 201)
+    @router.post("/columns", **describe(Table | None) | UPLOAD)
+    async def find_columns(request: Request) -> Response:
+        """The first of these tables whose columns need naming, if any. Nothing is kept."""
+        with dispatcher.long_jobs.take():
+            files, _ = await _uploaded(request)
+            return answer(await dispatcher.run_long(partial(doubtful_table, files)))
 
     @router.delete("/{batch}", **describe(status=204))
     def delete_batch(batch: Number) -> Response:

@@ -1,8 +1,9 @@
 """The review file: SQLite, where a change is on disk before it is acknowledged."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ PRAGMA auto_vacuum = FULL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS batches (
     id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, method TEXT, language TEXT,
-    created TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')));
+    created TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), columns TEXT);
 CREATE TABLE IF NOT EXISTS files (
     batch INTEGER NOT NULL REFERENCES batches ON DELETE CASCADE, number INTEGER NOT NULL,
     name TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (batch, number));
@@ -85,12 +86,8 @@ class ReviewStore:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        if path.exists():
+        if os.path.exists(path):  # noqa: PTH110, as Path's raises where a folder is forbidden
             self.batches()  # a foreign, damaged or newer file is refused at the start
-
-    def _create(self) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.path.touch(mode=0o600)
 
     def _check_format(self, database: sqlite3.Connection) -> None:
         application, version, tables = database.execute(
@@ -108,7 +105,8 @@ class ReviewStore:
     def _transaction(self, begin: str = "BEGIN") -> Iterator[sqlite3.Connection]:
         try:
             if not self.path.exists():
-                self._create()
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                self.path.touch(mode=0o600)
             with closing(sqlite3.connect(self.path, 30, isolation_level=None)) as database:
                 self._check_format(database)
                 for setting in ("foreign_keys = ON", "synchronous = EXTRA", "secure_delete = ON"):
@@ -119,10 +117,8 @@ class ReviewStore:
         except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
             raise StoreError(f"{self.path}: cannot be used for reviews ({error})") from error
 
-    @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._transaction("BEGIN IMMEDIATE") as database:
-            yield database
+    def _writing(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._transaction("BEGIN IMMEDIATE")
 
     def add_batch(
         self,
@@ -131,13 +127,16 @@ class ReviewStore:
         records: Sequence[Record],
         method: str | None = None,
         language: str | None = None,
+        columns: dict[str, str] | None = None,
     ) -> Batch:
         rows = [_row(record) for record in records]
         with self._writing() as database:
-            (batch,) = database.execute(
-                "INSERT INTO batches (name, method, language) VALUES (?, ?, ?) RETURNING id",
-                (name, method, language),
-            ).fetchone()
+            database.execute(
+                "INSERT INTO batches (name, method, language, columns) VALUES (?, ?, ?, ?)",
+                (name, method, language, _json(columns) if columns else None),
+            )
+            # Not RETURNING, which the SQLite of RHEL 9 and Debian 11 lacks.
+            (batch,) = database.execute("SELECT last_insert_rowid()").fetchone()
             database.executemany(
                 "INSERT INTO files VALUES (?, ?, ?, ?)",
                 ((batch, number, *file) for number, file in enumerate(files)),
@@ -237,9 +236,11 @@ def _batch(database: sqlite3.Connection, batch: int) -> Batch:
     query = f"""{PROGRESS}
         SELECT id, name, created, method, language,
             (SELECT max(position) FROM records WHERE batch = :batch),
-            (SELECT count(*) FROM progress WHERE confirmed), (SELECT count(*) FROM progress)
+            (SELECT count(*) FROM progress WHERE confirmed), (SELECT count(*) FROM progress),
+            coalesce(columns, '{{}}')
         FROM batches WHERE id = :batch"""
     row = database.execute(query, {"batch": batch}).fetchone()
     if row is None:
         raise NotFoundError("no such batch")
-    return Batch(*row)
+    *fields, columns = row
+    return msgspec.structs.replace(Batch(*fields), columns=decode(columns, type=dict[str, str]))
