@@ -228,3 +228,10 @@ def test_what_is_not_there(client, batch, record):
     assert client.delete(batch).status_code == 204
     for path in (record, f"{batch}/records", f"{batch}/export"):
         assert client.get(path).status_code == 404
+
+
+@pytest.mark.parametrize("format", WRITERS)
+def test_a_reviewed_full_text_is_exported_in_every_format(client, format):
+    batch = upload(client, f"{TITLE}\n\n{ABSTRACT * 300}".encode(), "guideline.txt")
+    change(client, f"{batch}/records/1", type="confirm")
+    assert client.get(f"{batch}/export", params={"format": format}).status_code == 200

@@ -129,6 +129,14 @@ def _with_text(record: Record) -> Record:
     return replace(record, headings=(*kept, *added), indexing_method=method, original=None)
 
 
+def _without_body(record: Record) -> Record:
+    """A full text may not fit one of Excel's cells, and `meshwright index` leaves it out too."""
+    return replace(record, body="") if isinstance(record, Document) else record
+
+
+_ADJUSTED = {"jsonl": _with_text, "xlsx": _without_body}
+
+
 def _reviews(store: ReviewStore, batch: Batch, files: list[Upload]) -> Iterator[list[Review]]:
     read_again = iter(_read(files, batch.columns))
     for first in range(1, batch.size + 1, RECORDS_AT_A_TIME):
@@ -156,7 +164,7 @@ def export(
             outcomes = _outcomes(wanted, indexer, **index_options(batch, indexer))
             if format == "html" and "probenet" in indexer.manifest.methods:
                 outcomes = _with_attention(list(outcomes), indexer)
-            yield from map(_with_text, outcomes) if format == "jsonl" else outcomes
+            yield from map(_ADJUSTED[format], outcomes) if format in _ADJUSTED else outcomes
 
     stream = io.BytesIO()
     write_stream(records(), stream, format)
