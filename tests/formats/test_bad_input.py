@@ -104,11 +104,39 @@ def test_a_bad_last_record_is_no_truncation():
 
 
 def test_a_late_stray_byte_fails_its_own_record():
-    padding = ("é" * 1000).encode()
-    lines = [b'{"id": "1", "title": "%b"}\n' % padding] * 600 + [b'{"id": "2", "title": "\xe9"}\n']
-    *good, bad = read(b"".join(lines))
+    *good, bad = read(("Title\n" + f"{'é' * 1000}\n" * 600).encode() + b"\xe9\n", "a.csv")
     assert {each.title for each in good} == {"é" * 1000}
     assert "save the file as UTF-8" in bad.error
+
+
+def test_json_lines_are_utf_8():
+    line = EXPORTS["jsonl"]
+    bad, good = read(line.encode("cp1252") + line.encode())
+    assert good.title == samples.TITLE
+    assert "line 1: holds bytes of another encoding" in bad.error
+
+
+@pytest.mark.parametrize("export", sorted(EXPORTS.keys() - {"jsonl"}))
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_joined_encodings_are_never_garbled(export, encodings):
+    text = EXPORTS[export].replace('\\"o', "ö").replace("\\u00f6", "ö") + "\n"
+    with pytest.raises(DataError, match=r"line \d+: .*another encoding.*separate files"):
+        read(b"".join(text.encode(each) for each in encodings))
+
+
+def test_utf_8_far_into_a_windows_1252_file():
+    data = ("Title\n" + f"{'Santé ' * 200}\n" * 1200).encode("cp1252") + "TGF-β\n".encode()
+    with pytest.raises(DataError, match=r"line 2: .* UTF-8 of line 1202;"):
+        read(data, "a.csv")
+
+
+@pytest.mark.parametrize(("format", "export"), [("ris", "endnote_ris"), ("nbib", "nbib")])
+def test_a_record_with_stray_bytes_is_given_back(format, export):
+    text = written(read(EXPORTS[export]), format).decode()
+    stray = text.encode("cp1252")
+    _, bad = read(text.encode() + b"\n" * limits.MB + stray)
+    assert "another encoding" in bad.error
+    assert written([bad], format) == stray
 
 
 def test_malformed_xml_is_kept_in_a_comment():

@@ -1,6 +1,7 @@
 import errno
 import gzip
 import json
+import os
 import subprocess
 import sys
 
@@ -31,6 +32,18 @@ def test_a_bad_record_is_named_and_the_rest_written():
     assert run.returncode == 1
     assert run.stderr.count(b"\n") == 1
     assert b"standard input, line 3" in run.stderr
+
+
+def test_the_last_message_says_that_the_file_was_written(tmp_path):
+    run = convert("-", "-o", "out.csv", input=b"PMID,Title\n1,A\n2,B,b\n3,C\n", cwd=tmp_path)
+    assert run.stderr.splitlines()[-1] == b"Wrote out.csv, with errors in 1 of 3 records"
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_output_is_utf_8_in_any_locale(encoding):
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": encoding}
+    run = convert("-", "--format", "table", input="TGF-β".encode(), env=os.environ | locale)
+    assert "TGF-β\n".encode() in run.stdout
 
 
 def test_a_truncated_file_leaves_the_output_alone(tmp_path):
@@ -82,7 +95,8 @@ def test_interrupted_writing_leaves_nothing(extension, mishap, raised, tmp_path)
     assert not list(tmp_path.iterdir())
 
 
-def test_importing_loads_no_library_of_a_format():
-    heavy = "{'lxml', 'numpy', 'xlsxwriter', 'pypdfium2', 'python_calamine', 'pylatexenc'}"
-    code = f"import sys, meshwright.formats; print({heavy} & sys.modules.keys())"
-    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"set()"
+def test_json_lines_load_no_library_of_another_format():
+    heavy = "{'lxml', 'numpy', 'xlsxwriter', 'pypdfium2', 'python_calamine', 'pylatexenc', 'bs4'}"
+    code = f"import sys, meshwright; [*meshwright.read('-')]; print({heavy} & sys.modules.keys())"
+    loaded = subprocess.check_output([sys.executable, "-c", code], input=b'{"id": "1"}\n')
+    assert loaded.strip() == b"set()"

@@ -1,8 +1,11 @@
 import gzip
+import io
 import json
+from itertools import product
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 from formats import samples
 from formats.samples import ABSTRACT, ARTICLE, EXPORTS, INDEXED, MESH, TITLE, mesh, pubmed_xml, read
 
@@ -22,8 +25,9 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("saved", SAVED)
-@pytest.mark.parametrize("export", EXPORTS)
+@pytest.mark.parametrize(
+    ("export", "saved"), sorted({*product(EXPORTS, SAVED)} - {("jsonl", "cp1252")})
+)
 def test_every_export_gives_the_same_citation(export, saved):
     [document] = read(SAVED[saved](EXPORTS[export]))
     assert (document.id, document.pmid, document.year) == ("99000001", 99000001, 2019)
@@ -99,7 +103,16 @@ def test_json_lines_keep_unknown_apart_from_none():
         assert document.pmid is None
 
 
-@pytest.mark.parametrize("title", ["La «\xa0santé\xa0»", "EFFICACITÉ\xa0: à voir", "Santé"])
+@pytest.mark.parametrize(
+    "title",
+    [
+        "La «\xa0santé\xa0»",
+        "EFFICACITÉ\xa0: à voir",
+        "Santé",
+        "1,200 Å² at 2 Å\xa0± 0.1",
+        "„Café“",
+    ],
+)
 def test_windows_1252_that_resembles_utf_8(title):
     assert read(title.encode("cp1252"))[0].title == title.replace("\xa0", " ")
 
@@ -134,6 +147,20 @@ def test_a_row_number_or_a_rounded_number_is_no_pmid():
 def test_named_columns_outrank_known_ones():
     [document] = read("Ref,Title,Story\nr1,T,S\n", columns={"id": "ref", "abstract": "Story"})
     assert (document.id, document.title, document.abstract) == ("r1", "T", "S")
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_a_header_is_offered_although_no_column_is_known(format):
+    rows = [["My export"], ["Ref", "Story"], ["1", "Zinc"]]
+    data = "".join(";".join(row) + "\n" for row in rows).encode()
+    if format == "xlsx":
+        with xlsxwriter.Workbook(stream := io.BytesIO()) as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+        data = stream.getvalue()
+    assert formats.table_layout(data, f"a.{format}")[:2] == (("Ref", "Story"), {})
+    assert formats.table_layout(samples.NBIB.encode(), "a.nbib") is None
 
 
 def test_one_column_keeps_its_commas():
@@ -227,6 +254,18 @@ def test_cochrane_keywords():
         "TY  - JOUR\nC3  - PUBMED 7,EMBASE 8\nKW  - Humans; Zinc [blood, *urine]\nER  -"
     )
     assert (document.pmid, mesh(document)) == (7, ["Humans", "Zinc/blood/*urine"])
+
+
+@pytest.mark.parametrize(
+    ("keywords", "headings"),
+    [
+        ("*leg ulcer /drug therapy; Adult; Human", []),
+        ("Adult; Article; Controlled study; Human; Humans", []),
+        ("Animals; Zinc [*therapeutic use]", ["Animals", "Zinc/*therapeutic use"]),
+    ],
+)
+def test_cochrane_s_emtree_terms_are_not_mesh(keywords, headings):
+    assert mesh(read(f"TY  -  JOUR\nTI  -  Zinc\nKW  -  {keywords}\nER  -")[0]) == headings
 
 
 def test_tags_retyped_by_a_web_page():

@@ -3,6 +3,7 @@ import datetime
 import io
 import json
 import zipfile
+from contextlib import redirect_stdout
 
 import pytest
 import rispy
@@ -16,6 +17,7 @@ from lxml import etree
 from msgspec.structs import replace
 from python_calamine import CalamineWorkbook
 
+from meshwright import formats
 from meshwright.document import Concept, Document, Failure, Heading, Qualifier
 from meshwright.errors import DataError
 from meshwright.formats.fields import prose
@@ -108,7 +110,8 @@ def test_ours_are_marked_as_automatic(format):
 @pytest.mark.parametrize("format", FULL[1:])
 def test_authors_and_pages_follow_a_citation(format):
     [document] = read(written(read(INDEXED["xml"]), format))
-    assert details_of(document) == Details(("Roe, Jane",), "7", "2", "10-19", "10.9999/zinc")
+    expected = Details(("Roe, Jane",), "7", "2", "10-19", "10.9999/zinc")
+    assert replace(details_of(document), accession="") == expected
 
 
 def with_concepts(documents):
@@ -226,6 +229,69 @@ def test_tables_keep_their_columns_and_delimiter():
 def cells(workbook):
     opened = CalamineWorkbook.from_filelike(io.BytesIO(workbook))
     return opened.get_sheet_by_index(0, load_merged_cells=False).to_python()
+
+
+def row_of(records, format):
+    output = written(records, format)
+    text = io.StringIO(output.decode("utf-8-sig", "replace"))
+    return dict(zip(*(cells(output) if format == "xlsx" else csv.reader(text)), strict=True))
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_a_table_shows_every_field_of_ris_once(format):
+    own = f"ST  - {TITLE}\nDO  - https://doi.org/10.9999/zinc\nDA  - 2019///\nC1  - include\n"
+    own += "N1  - <p>Ask Jo</p>\nN1  - Read again\nUR  - https://example.org/1\n"
+    own += "VL  - 7\nC7  - 7\nER  -"
+    row = row_of(indexed(read(samples.ENDNOTE_RIS.replace("ER  -", own))), format)
+    assert [(header, str(cell).removesuffix(".0")) for header, cell in row.items()] == [
+        ("ID", "99000001"),
+        ("PMID", "99000001"),
+        ("Title", TITLE),
+        ("Abstract", samples.ABSTRACT),
+        ("MeSH", "; ".join(MESH)),
+        ("Automatic MeSH", "; ".join(ADDED)),
+        ("Authors", "Roe, Jane"),
+        ("Year", "2019"),
+        ("Journal", "J Invent Wounds"),
+        ("Full journal name", "Journal of invented wounds"),
+        ("Volume", "7"),
+        ("DOI", "10.9999/zinc"),
+        ("Accession number", "99000001"),
+        ("Automatic MeSH IDs", "D000368; D014945"),
+        ("Automatic MeSH scores", "0.90; 0.70"),
+        ("Keywords", "ointments"),
+        ("Database provider", "NLM"),
+        ("Links", "https://example.org/1"),
+        ("Notes", "Ask Jo; Read again"),
+        ("Reference ID", "1"),
+        ("Reference type", "JOUR"),
+        ("RIS C1", "include"),
+        ("RIS C7", "7"),
+    ]
+
+
+def test_a_table_shows_what_other_exports_know_a_record_by():
+    assert row_of(read(samples.NBIB), "csv")["Keywords"] == "ointments"
+    assert row_of(read(samples.EXPORTS["cochrane_text"]), "csv")["PMID"] == "99000001"
+    assert row_of(read(samples.BIBTEX), "csv")["Accession number"] == "roe 2019"
+
+
+def test_a_long_note_goes_on_in_the_next_column():
+    note = "; ".join(f"Reference {number}" for number in range(3000))
+    row = row_of(read(f"TY  - JOUR\nTI  - Zinc\nN1  - {note}\nER  - \n"), "xlsx")
+    assert row["Notes"] + row["Notes, part 2"] == note
+
+
+def test_nbib_wraps_at_spaces_within_88_columns():
+    words = ["x" * 81, "y", "z" * 90, "a" * 80, "b", "c"]
+    lines = written([Document("1", " ".join(words))], "nbib").decode().splitlines()
+    assert [line[6:] for line in lines[2:-1]] == [*words[:3], f"{words[3]} b", "c"]
+
+
+def test_a_notebook_s_standard_output_takes_text():
+    with redirect_stdout(io.StringIO()) as shown:
+        formats.write([Document("1", "β")])
+    assert json.loads(shown.getvalue())["title"] == "β"
 
 
 def test_workbooks_keep_the_types_of_cells():

@@ -81,16 +81,18 @@ def write_records(
     """Write every record and name each failure; then exit with status 1 if there was one."""
     from meshwright import formats
     from meshwright.document import Failure
+    from meshwright.formats.fields import one_line
 
     _protect(formats.expand(inputs), output)
-    failures = 0
+    total = failures = 0
 
     def watched() -> "Iterator[Record]":
-        nonlocal failures
+        nonlocal total, failures
         for record in records:
+            total += 1
             if isinstance(record, Failure):
                 failures += 1
-                logger.error("meshwright: %s", _describe(record.id, record.error))
+                logger.error("meshwright: %s", one_line(f"{record.error} (id {record.id})"))
             yield record
 
     try:
@@ -98,14 +100,10 @@ def write_records(
     except BrokenPipeError:
         # The reader has what it wanted. Typer would make this status 1.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if failures and output and output.is_file():  # a file that is refused whole exits 1 too
+        logger.error("Wrote %s, with errors in %s records", output, f"{failures:,} of {total:,}")
     if failures:
         raise typer.Exit(1)
-
-
-def _describe(id: str, error: str) -> str:
-    from meshwright.formats.fields import one_line
-
-    return one_line(f"{error} (id {id})")
 
 
 def _protect(inputs: Sequence[Path], output: Path | None) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from meshwright.document import Heading, Record
-from meshwright.formats.input import Input, intact
+from meshwright.formats.input import Input, intact, opened
 from meshwright.formats.notation import parse_heading, parse_headings
 from meshwright.formats.plain import as_document
 
@@ -44,8 +44,8 @@ def _subject(uri: str, label: str) -> str:
 def subjects_beside(text_file: Path) -> tuple[Heading, ...] | None:
     if not (path := subject_file(text_file)):
         return None
-    with path.open("rb") as stream:
-        lines = Input(stream, str(path)).whole().splitlines()
+    with opened(path) as file:
+        lines = file.whole().splitlines()
     return parse_headings(_subject(*f"{line}\t".split("\t")[:2]) for line in lines)
 
 

@@ -1,4 +1,4 @@
-"""BibTeX and BibLaTeX, entry by entry."""
+"""BibTeX and BibLaTeX, entry by entry, where BibTeX libraries hold the whole file."""
 
 import logging
 import re
@@ -129,7 +129,7 @@ def _document(file: Input, key: str, fields: dict[str, str]) -> Document:
     if noted := _PMID.search(f"{key} {fields.get('note', '')} {fields.get('url', '')}"):
         values.setdefault("pmid", noted[1])
     values.setdefault("accession", key)
-    return from_fields(values, "bibtex" * file.keep_source)
+    return from_fields(values, file.kept("bibtex"))
 
 
 def read(file: Input) -> Iterator[Record]:

@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 from meshwright.document import Record
@@ -204,6 +204,8 @@ def read(file: Input) -> Iterator[Record]:
 
 
 def _guarded(value: Any) -> str:
+    if value is None:
+        return ""
     text = cell_text(value)
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text) else text
 
@@ -214,7 +216,8 @@ def _write(records: Iterable[Record], stream: IO[bytes], delimiters: str) -> Non
         delimiter = sheet.delimiter if sheet.delimiter in list(delimiters) else delimiters[0]
         # Without a byte-order mark, Excel reads UTF-8 as the local code page.
         text = codecs.getwriter("utf-8-sig")(stream, "replace")
-        csv.writer(text, delimiter=delimiter).writerows(map(_guarded, row) for row in sheet.rows)
+        table = chain([sheet.header.values()], sheet.rows)
+        csv.writer(text, delimiter=delimiter).writerows(map(_guarded, row) for row in table)
 
 
 def write_csv(records: Iterable[Record], stream: IO[bytes]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from meshwright.document import Translation
 
 _YEAR = re.compile(r"(?<![0-9])(1[5-9][0-9]{2}|20[0-9]{2})(?:[01][0-9][0-3][0-9])?(?![0-9])")
-PMID_DIGITS = range(6, 10)  # of a bare id that is taken for one: a shorter id is a row number
+_BARE_PMID = re.compile("[1-9][0-9]{5,8}")
 _PMID = re.compile(
     r"(?:(?:pmid|pubmed|medline|nlm)[: ]*|https?://[\w.]*ncbi\.nlm\.nih\.gov/(?:pubmed/)?)?"
     r"([1-9][0-9]{0,8})(?:[.,]0+|/|\.| ?\[?https?://.*)?",
@@ -70,6 +70,11 @@ def pmid_in(*values: str | None) -> int | None:
         if found := _PMID.fullmatch(value):
             return int(found[1])
     return None
+
+
+def pmid_of_id(id: str) -> int | None:
+    """An id that nothing labels is a PMID if it is long enough not to be a row number."""
+    return int(id) if _BARE_PMID.fullmatch(id) else None
 
 
 def doi_in(*values: str | None) -> str:

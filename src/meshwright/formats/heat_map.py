@@ -7,6 +7,7 @@ from html import escape
 from typing import IO
 
 from meshwright.document import FIELDS, AttendedWord, Document, Failure, Record
+from meshwright.formats.concepts import KINDS, name_of
 from meshwright.formats.fields import one_line
 from meshwright.formats.notation import notation
 
@@ -93,11 +94,10 @@ def _content(document: Document) -> Iterator[str]:
     yield from (_item(each.score, notation(each), each.id) for each in document.headings or ())
     if not document.headings:
         yield "<li>No headings</li>"
-    for kind, concepts in (
-        ("Publication Type", document.publication_types),
-        ("Supplementary Concept", document.supplementary),
-    ):
-        yield from (_item(each.score, each.name or each.id or "", kind) for each in concepts or ())
+    for kind, label in KINDS.items():
+        yield from (
+            _item(each.score, name_of(each), label) for each in getattr(document, kind) or ()
+        )
     yield "</ul>"
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,6 +19,11 @@ HEAD = limits.MB  # how much of a file tells its format and encoding
 BLOCK = 1 << 18
 STRAY_BYTES = "holds bytes of another encoding; save the file as UTF-8"
 ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # tried in this order where no byte-order mark tells
+# UTF-8's letters and signs, but not what Windows-1252 may mean, such as "Å²" or "É\xa0:".
+_UTF_8 = re.compile(
+    rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf](?<!\xc5[\x92\x94\x96\x97\xa0\xb2\xb3\xb7])"
+    rb"|[\xe2\xef][\x80-\xbf]{2}|[\xe3-\xed][\x80-\xbf]{2}[\xe3-\xed][\x80-\xbf]{2}"
+)
 
 
 class _Rewound(io.RawIOBase):
@@ -59,6 +65,36 @@ class _Unpacked(io.RawIOBase):
         return size
 
 
+class _Unmixed(io.RawIOBase):
+    """Refuses UTF-8 within a Windows-1252 stream, which would decode to other letters unnoticed."""
+
+    def __init__(self, stream: io.BufferedReader, file: "Input") -> None:
+        self.stream, self.file, self.line, self.tail = stream, file, 1, b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = self.stream.readinto(buffer)
+        data = self.tail + bytes(buffer[:size])
+        if found := _UTF_8.search(data):
+            raise self.refusal(self.line + data.count(b"\n", 0, found.start()))
+        self.tail = data[-5:]  # a letter may lie across two blocks
+        self.line += data[:-5].count(b"\n")
+        return size
+
+    def refusal(self, utf_8_line: int) -> DataError:
+        clean = re.split(
+            "[\udc80-\udcff]", self.file.head.decode(errors="surrogateescape"), maxsplit=1
+        )[0]
+        line = clean.count("\n") + 1
+        return self.file.refusal(
+            f"holds another encoding than the UTF-8 of line {utf_8_line}; mend it or, if exports "
+            "were joined, give them as separate files",
+            f"line {line}",
+        )
+
+
 class Input:
     """Its content can be taken once: by `text`, `lines`, `blocks`, `whole` or `package`."""
 
@@ -76,7 +112,7 @@ class Input:
         if self.head.startswith(b"\x1f\x8b"):
             stream = io.BufferedReader(_Unpacked(_Rewound(self.head, stream), name), BLOCK)
             self.head = stream.read(HEAD)
-        self._stream = io.BufferedReader(_Rewound(self.head, stream), BLOCK)
+        self._stream: io.BufferedReader = io.BufferedReader(_Rewound(self.head, stream), BLOCK)
 
     @property
     def file_name(self) -> str:
@@ -97,7 +133,9 @@ class Input:
             end -= 2  # the head may stop inside a character
         sample = self.head[:end] + bytes(4)  # the library logs a warning if there is no text
         name = UnicodeDammit(sample, user_encodings=ENCODINGS).original_encoding or "utf-8"
-        return "utf-8-sig" if name == "utf-8" else name.removesuffix("le").removesuffix("be")
+        # Latin-1 only keeps the library from guessing further.
+        ours = {"utf-8": "utf-8-sig", "latin-1": "cp1252"}
+        return ours.get(name) or name.removesuffix("le").removesuffix("be")
 
     @cached_property
     def opening(self) -> str:
@@ -107,7 +145,10 @@ class Input:
     def text(self) -> IO[str]:
         # A stray byte becomes a lone surrogate, which `intact` pins on its own record.
         errors = "replace" if self.encoding in ("utf-16", "utf-32") else "surrogateescape"
-        return io.TextIOWrapper(self._stream, self.encoding, errors)
+        stream = self._stream
+        if self.encoding == "cp1252":
+            stream = io.BufferedReader(_Unmixed(stream, self), BLOCK)
+        return io.TextIOWrapper(stream, self.encoding, errors)
 
     def lines(self) -> Iterator[str]:
         """Lines that end in a line feed, whichever line ends the file has."""

@@ -26,7 +26,7 @@ def from_json(file: Input, value: Any, place: str) -> Record:
     if isinstance(value.get("error"), str) and value.keys() <= {"id", "error"}:
         return file.failure(value["error"], place, str(value.get("id", "")))
     try:
-        document = from_mapping(_in_our_terms(value), file.columns, "json" * file.keep_source)
+        document = from_mapping(_in_our_terms(value), file.columns, file.kept("json"))
         msgspec.json.encode(document)  # refuses stray bytes, wherever they lie
     except (ValueError, RecursionError) as error:
         id_ = value.get("pmid") or value.get("id")

@@ -14,7 +14,7 @@ from meshwright.document import (
     Record,
     Translation,
 )
-from meshwright.formats.fields import PMID_DIGITS
+from meshwright.formats.fields import pmid_of_id
 from meshwright.formats.input import Input
 
 
@@ -45,9 +45,8 @@ def read(file: Input) -> Iterator[Record]:
             if text.strip():
                 yield _other_layout(file, text, f"line {number}")
             continue
-        id_ = line.id
         yield Document(
-            id_,
+            line.id,
             line.title or "",
             line.abstract or "",
             line.body,
@@ -60,9 +59,7 @@ def read(file: Input) -> Iterator[Record]:
             line.publication_types,
             line.supplementary,
             line.attention,
-            int(id_)
-            if id_.isdecimal() and len(id_) in PMID_DIGITS and "0" < id_[0] <= "9"
-            else None,
+            pmid_of_id(line.id),
         )
 
 

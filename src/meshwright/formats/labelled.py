@@ -48,7 +48,7 @@ def read(file: Input) -> Iterator[Record]:
                 yield tagged.record(file, entry, build)
             entry = Entry()
         if entry and field.tag:
-            entry.checked(file).extend([field])
+            entry.add(field, file)
     if not entry or len(entry.fields) < 2 or (start == "PT" and not entry.has("ER")):
         raise file.truncation(entry.place if entry else "line 1")
     yield tagged.record(file, entry, build)
@@ -90,6 +90,6 @@ def _document(file: Input, is_endnote: bool, entry: Entry) -> Document:
         for name in line.split(".  ")
     )
     return replace(
-        from_fields(values, "labelled" * file.keep_source),
+        from_fields(values, file.kept("labelled")),
         publication_types=tuple(Concept(name=name) for name in types if name) or None,
     )

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from meshwright.document import Concept, Document, Heading, Translation
 from meshwright.formats import concepts, names
 from meshwright.formats.fields import (
-    PMID_DIGITS,
     doi_in,
     is_medline,
     one_line,
     pmid_in,
+    pmid_of_id,
     prose,
     year_in,
 )
@@ -44,11 +44,9 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, float):
         return "" if value != value else str(int(value) if value.is_integer() else value)
-    if isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
-        return " ".join(value)
-    if isinstance(value, Mapping | list | tuple | bytes):
+    if not _is_text(value):
         raise ValueError(f"expected text, not a {type(value).__name__}")
-    return str(value)
+    return " ".join(value) if isinstance(value, list | tuple) else str(value)
 
 
 def _headings(value: Any) -> tuple[Heading, ...] | None:
@@ -144,9 +142,8 @@ def from_mapping(
         raise ValueError("has no title, abstract or text; name its key with --column")
     if isinstance(language := record.get("language"), str) and len(language) == 2:
         values.setdefault("language", language)  # longer codes give the article's language
-    id_ = as_text(values.get("id"))
-    if id_.isdecimal() and len(id_) in PMID_DIGITS and "pmid" not in values:
-        values["pmid"] = values["id"]
+    if pmid := pmid_of_id(as_text(values.get("id"))):
+        values.setdefault("pmid", pmid)
     document = from_fields(values, format)
     extras = {key: record[key] for key in _EXTRAS if isinstance(record.get(key), _PLAIN_VALUES)}
     for key in extras.keys() & {"publication_types", "supplementary"}:

@@ -1,7 +1,6 @@
 """MEDLINE's tagged text, which PubMed saves as .nbib or .txt."""
 
 import re
-import textwrap
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import IO
@@ -20,16 +19,17 @@ from meshwright.formats.fields import (
 )
 from meshwright.formats.input import Input
 from meshwright.formats.notation import AUTOMATIC, kept_and_added, notation, note, parse_headings
-from meshwright.formats.source import Details, Source, details_of, document_of, source_of
+from meshwright.formats.source import Details, Source, details_of, source_of
 from meshwright.formats.tagged import Entry, Field
 
 _TAG = re.compile(r"(?=.{4}-(?: |$)|PMID {1,2}- )([A-Z][A-Z0-9]{1,3}) {0,2}- ?")
 _AFTER_HEADINGS = set("PMC MID OTO OT GN COIS EDAT MHDA CRDT PHST AID PST SO".split())
 # A concept's tag, and its line's text. 0 stands for an unknown registry number.
 _CONCEPT_LINES = {"publication_types": ("PT", "{}"), "supplementary": ("RN", "0 ({})")}
-_wrap = textwrap.TextWrapper(
-    88, subsequent_indent=" " * 6, break_long_words=False, break_on_hyphens=False
-).wrap
+# As PubMed wraps, at 88 columns. With textwrap, writing a record took several times as long.
+_LINE = re.compile(r"(.{1,82}|[^ ]+)(?: |$)")
+# What a table has no column of its own for, and a reviewer has a use for.
+_COLUMNS = {"OT": "Keywords", "LA": "Language", "PMC": "PMCID", "IS": "ISSN or ISBN"}
 
 
 def _paragraphs(file: Input) -> Iterator[tuple[Entry, bool]]:
@@ -40,7 +40,7 @@ def _paragraphs(file: Input) -> Iterator[tuple[Entry, bool]]:
             yield paragraph, True
             paragraph = Entry()
         if field.tag:
-            paragraph.checked(file).extend([field])
+            paragraph.add(field, file)
     if paragraph.fields:
         yield paragraph, False
 
@@ -53,7 +53,11 @@ def read(file: Input) -> Iterator[Record]:
         if any(entry.has(*tags) and paragraph.has(*tags) for tags in (["PMID"], ["TI", "BTI"])):
             yield tagged.record(file, entry, build)
             entry, from_pubmed = Entry(), entry.has("SO")
-        entry.checked(file).extend(paragraph.fields)
+        if entry.fields:
+            for field in paragraph.fields:
+                entry.add(field, file)
+        else:
+            entry = paragraph
     # The format has no closing tag, but PubMed ends an article with SO and a line end.
     if not ended and (from_pubmed or entry.has("LR")) and not entry.has("SO", "PB"):
         raise file.truncation(entry.place)
@@ -88,7 +92,7 @@ def _document(entry: Entry, keep_source: bool) -> Document:
     if keep_source:
         authors = tuple(entry.all("FAU") or entry.all("AU"))
         details = Details(authors, entry.first("VI"), entry.first("IP"), entry.first("PG"), doi)
-        source = Source("nbib", entry.fields, headings, details)
+        source = Source("nbib", entry.fields, headings, details, _other_columns)
     return Document(
         id=str(pmid or entry.first("PMID", "OID") or doi),
         title=title or vernacular,
@@ -105,11 +109,16 @@ def _document(entry: Entry, keep_source: bool) -> Document:
     )
 
 
+def _other_columns(document: Document) -> dict[str, str]:
+    entry = Entry(field for field in document.source.record if field.tag in _COLUMNS)
+    return {header: "; ".join(entry.all(tag)) for tag, header in _COLUMNS.items()}
+
+
 def _field(tag: str, value: object) -> Field:
-    text = f"{tag:4}- {one_line(str(value))}"
+    text = one_line(str(value))
     # Readers join wrapped lines in different ways, and some lose the space inside a heading.
-    lines = [text] if tag == "MH" or len(text) <= 88 else _wrap(text.replace("- ", "-\0", 1))
-    return Field(tag, [], [lines[0].replace("\0", " "), *lines[1:]])
+    first, *rest = [text] if tag == "MH" or len(text) <= 82 else _LINE.findall(text)
+    return Field(tag, [], [f"{tag:4}- {first}", *(f"      {line}" for line in rest)])
 
 
 def _new_fields(document: Document) -> list[Field]:
@@ -171,6 +180,6 @@ def _fields(document: Document) -> list[Field]:
 
 
 def write(records: Iterable[Record], stream: IO[bytes]) -> None:
-    for document in filter(None, map(document_of, records)):
-        lines = (line for field in _fields(document) for line in field.lines if line)
-        stream.write(("\n".join(lines) + "\n\n").encode())
+    for fields in tagged.to_write(records, "nbib", _fields):
+        lines = [line for field in fields for line in field.lines if line]
+        stream.write(("\n".join(lines) + "\n\n").encode(errors="surrogateescape"))

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from meshwright.document import Deletion, Document, Failure, Record
 from meshwright.errors import DataError, UsageError
 from meshwright.formats.annif import subject_file
-from meshwright.formats.input import Input
+from meshwright.formats.input import Input, opened
 from meshwright.formats.names import check_columns
 from meshwright.formats.plain import as_document
 from meshwright.formats.recognise import recognise
@@ -37,7 +37,7 @@ def expand(sources: Iterable[str | Path]) -> list[Path]:
             files.append(path)
         else:
             raise UsageError(f"{path}: no such file or folder")
-    subject_files = {subject_file(path) for path in files if path.suffix == ".txt"}
+    subject_files = set(map(subject_file, files))
     return [path for path in files if path not in subject_files]
 
 
@@ -64,12 +64,9 @@ def _from_files(
     for path in paths:
         if path == STANDARD_INPUT:
             yield from _changes(Input(sys.stdin.buffer, "standard input", columns, keep_source))
-            continue
-        try:
-            with path.open("rb") as stream:
-                yield from _changes(Input(stream, str(path), columns, keep_source, path))
-        except OSError as error:
-            raise DataError(f"{path}: cannot be read ({error.strerror or error})") from error
+        else:
+            with opened(path, columns, keep_source) as file:
+                yield from _changes(file)
 
 
 def _numbered(records: Iterable[Change]) -> Iterator[Change]:

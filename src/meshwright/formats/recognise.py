@@ -35,12 +35,12 @@ _MARK = re.compile("|".join(f"^(?P<{name}>{mark})" for name, mark in _MARKS.item
 
 def has_envelope(opening: str) -> bool:
     """Whether the JSON opens with a wrapper around its records, rather than with a record."""
-    found = ARRAY.search(opening)
-    return bool(found and not _RECORD_KEY.search(opening, 0, found.start()))
+    key = _RECORD_KEY.search(opening)
+    return bool(ARRAY.search(opening, 0, key.start() if key else len(opening)))
 
 
 def _json(opening: str) -> str:
-    first, _, rest = opening.partition("\n")
+    first, _, rest = opening.replace("\r", "\n").partition("\n")
     has_lines = first.rstrip().endswith("}") or rest.lstrip().startswith("{")
     is_array = opening[0] == "[" or has_envelope(opening)
     return "jsonl" if has_lines and not is_array else "json_records"
@@ -98,6 +98,9 @@ def recognise(file: Input) -> str:
     for magic, packer in _PACKED.items():
         if file.head.startswith(magic):
             raise file.refusal(f"is packed with {packer}; unpack it, or use gzip")
+    if file.head.startswith(b'{"') and _json(file.head.decode(errors="replace")) == "jsonl":
+        file.encoding = "utf-8"  # by its definition, so nothing is loaded to find out
+        return "jsonl"
     opening = file.opening.lstrip()
     if not opening:
         raise file.refusal("the file is empty; export it again")

@@ -1,4 +1,7 @@
-"""RIS, in the dialects of EndNote, Zotero, Ovid, Embase, Scopus, Cochrane and Web of Science."""
+"""RIS, in the dialects of EndNote, Zotero, Ovid, Embase, Scopus, Cochrane and Web of Science.
+
+RIS libraries give a record's values. We need its lines too, to write them back as they came.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,12 +21,38 @@ from meshwright.formats.notation import (
     parse_heading,
     parse_headings,
 )
-from meshwright.formats.source import Details, Source, details_of, document_of, source_of
+from meshwright.formats.source import Details, Source, details_of, source_of
 from meshwright.formats.tagged import Entry, Field
 
 _TAG = re.compile(r"([A-Z][A-Z0-9]{1,3}(?=  -)|ER(?= ?-\s*$)|PMID|DOI(?= -)) *-(?:\s|$)")
 _LOOSE_TAG = re.compile(r"\s*([A-Z][A-Z0-9]|PMID|DOI)\s{0,4}-(?:\s|$)")
 _TITLES = ("TI", "T1", "CT", "BT", "ST")
+_JOURNALS = ("T2", "JF", "JO", "JA", "J1", "J2")
+_YEARS = ("PY", "Y1", "YR", "DA")
+_DOIS = ("DO", "DOI", "DI", "L3")
+_DETAILS = {"AU", "A1", "VL", "IS", "SP", "EP", "AN"}
+_MAY_REPEAT = {
+    *_TITLES,
+    "TT",
+    "AB",
+    "N2",
+    *_JOURNALS,
+    "NL",
+    *_YEARS,
+    "PM",
+    "PMID",
+    "ID",
+    "C2",
+    "C5",
+}
+# A table's headers for the tags that mean the same to every exporter.
+_HEADERS = {
+    **{"KW": "Keywords", "TY": "Reference type", "M3": "Type of work", "LA": "Language"},
+    **{"DB": "Database", "DP": "Database provider", "ID": "Reference ID", "LB": "Label"},
+    **{"N1": "Notes", "RN": "Research notes", "UR": "Links", "L2": "Links", "L1": "Files"},
+    **{"AD": "Addresses", "SN": "ISSN or ISBN", "PB": "Publisher", "CY": "Place"},
+    **{"ST": "Short title", "TT": "Translated title", **dict.fromkeys(_YEARS, "Date")},
+}
 _PMID = re.compile(
     r"(?:^|<p>)(?:PMID|PubMed(?: ID)?|MEDLINE):? ?([0-9]+)"
     r"|\bPMID: NLM([0-9]+)|[?&]db=(?:cmedm|mdc|mnh)&AN=([0-9]+)"  # EBSCO's "NLM UID" is a journal's
@@ -34,8 +63,13 @@ _OVID_MEDLINE = re.compile(r"[?&]D=(?:med|prem|mesx|pmnm)\w*&(?:NEWS=N&)?AN=([0-
 _NOTE = re.compile(f"(?:{AUTOMATIC}|{LISTED}): ([^<]*)")
 _CONCEPT_MARKS = tuple(f" [{label}]" for label in concepts.KINDS.values())
 _SURELY_MESH = re.compile(
-    r"^Humans$|/\*?(?:\w+ & \w+|drug \w+|adverse effects|therap|metabolism|physio|methods"
-    r"|genetics|diagnos|patho|epidemiology|[a-z]{2} \[)"
+    r"^Humans$|(?:(?<! )/| \[)\*?(?:\w+ & \w+|drug \w+|adverse effects|therap|metabolism|physio"
+    r"|methods|genetics|diagnos|patho|epidemiology|[a-z]{2} \[)"
+)
+# Cochrane capitalises Emtree's terms, and may list them together with MeSH.
+_SURELY_EMTREE = re.compile(
+    "article|conference abstract|controlled study|major clinical study|nonhuman|priority journal",
+    re.IGNORECASE,
 )
 
 
@@ -65,7 +99,7 @@ def _entries(file: Input) -> Iterator[Entry]:
             entry.extend(_trailing([field]))
             ended, entry = entry, Entry()
         elif field.tag not in ("", "ER"):
-            entry.checked(file).extend([field])
+            entry.add(field, file)
     if entry.has("TY", *_TITLES) or not ended.fields:
         raise file.truncation(entry.place if entry.fields else "line 1")
     ended.extend(_trailing(entry.fields))
@@ -107,10 +141,20 @@ def _concept_names(entry: Entry, kind: str) -> list[str]:
     return [each.removesuffix(mark) for each in entry.each_line("KW") if each.endswith(mark)]
 
 
+def _keywords(entry: Entry) -> list[str]:
+    lines = (line for line in entry.each_line("KW") if not line.endswith(_CONCEPT_MARKS))
+    return [keyword for line in lines for part in line.split(";") if (keyword := part.strip())]
+
+
+def _look_like_mesh(keywords: list[str]) -> bool:
+    return any(map(_SURELY_MESH.search, keywords)) and not any(
+        map(_SURELY_EMTREE.fullmatch, keywords)
+    )
+
+
 def _mesh_keywords(entry: Entry) -> list[str]:
     """RIS has one tag for authors' keywords, Emtree, MeSH and the rest: tell MeSH by its origin."""
-    lines = (line for line in entry.each_line("KW") if not line.endswith(_CONCEPT_MARKS))
-    keywords = [part.strip() for line in lines for part in line.split(";")]
+    keywords = _keywords(entry)
     notes = (_NOTE.findall(text) for text in entry.all("N1"))
     noted = {name.strip().casefold() for found in notes for name in ";".join(found).split(";")}
 
@@ -118,33 +162,35 @@ def _mesh_keywords(entry: Entry) -> list[str]:
         heading = parse_heading(keyword)
         return (heading.name or heading.id or "").casefold() in noted
 
-    listed = {keyword for keyword in keywords if is_noted(keyword)} if noted else set()
-    database = _database(entry)
-    from_medline = is_medline(database) or (
-        not database and any(_SURELY_MESH.search(each) for each in keywords if each not in listed)
-    )
+    listed = set(filter(is_noted, keywords)) if noted else set()
     # Every MeSH name has a capital letter.
-    return [each for each in keywords if each in listed or (from_medline and each != each.lower())]
+    others = [each for each in keywords if each not in listed and each != each.lower()]
+    if others:
+        database = _database(entry)
+        if is_medline(database) if database else _look_like_mesh(others):
+            listed.update(others)
+    return [each for each in keywords if each in listed]
 
 
 def _document(entry: Entry, keep_source: bool) -> Document:
     pmid = _pmid(entry, _database(entry))
-    doi = doi_in(*entry.all("DO", "DOI", "DI", "L3"))
+    doi = doi_in(*entry.all(*_DOIS))
     # Exporters disagree on which of these holds the abbreviation.
-    journals = sorted(entry.all("T2", "JF", "JO", "JA", "J1", "J2"), key=len)
+    journals = sorted(entry.all(*_JOURNALS), key=len)
     headings = parse_headings(_mesh_keywords(entry))
     source = None
     if keep_source:
         pages = "-".join(filter(None, (entry.first("SP"), entry.first("EP"))))
         authors = tuple(entry.all("AU", "A1"))
-        details = Details(authors, entry.first("VL"), entry.first("IS"), pages, doi)
-        source = Source("ris", entry.fields, headings, details)
+        accession = "; ".join(entry.all("AN"))
+        details = Details(authors, entry.first("VL"), entry.first("IS"), pages, doi, accession)
+        source = Source("ris", entry.fields, headings, details, _other_columns)
     return Document(
         id=str(pmid or doi or entry.first("AN", "ID")),
         title=prose(entry.first(*_TITLES, "TT")),
         abstract=prose(" ".join(dict.fromkeys(entry.all("AB") or entry.all("N2")))),
         journal=journals[0] if journals else None,
-        year=year_in(*entry.all("PY", "Y1", "YR", "DA")),
+        year=year_in(*entry.all(*_YEARS)),
         indexing_method="Automated" if any(AUTOMATIC in each for each in entry.all("N1")) else None,
         headings=headings,
         publication_types=concepts.named(_concept_names(entry, "publication_types")),
@@ -153,6 +199,29 @@ def _document(entry: Entry, keep_source: bool) -> Document:
         journal_title=journals[-1] if len(journals) > 1 else None,
         source=source,
     )
+
+
+def _other_columns(document: Document) -> dict[str, str]:
+    """Whatever a table's own columns would leave out, under a header for each tag."""
+    entry, doi = Entry(document.source.record), details_of(document).doi
+    shown = {document.title, document.abstract, document.journal, document.journal_title}
+    shown |= {"", document.id, str(document.year)}
+    columns: dict[str, list[str]] = {}
+    for tag in (tag for tag in entry.by_tag if tag not in _DETAILS):
+        texts = entry.each_line(tag)
+        if tag == "N1":
+            texts = list(map(prose, texts))  # Zotero's notes are HTML
+        elif tag == "KW":
+            mesh = set(_mesh_keywords(entry))
+            texts = [keyword for keyword in _keywords(entry) if keyword not in mesh]
+        elif tag in _DOIS:
+            texts = [text for text in texts if not (doi and text.endswith(doi))]
+        elif tag in _MAY_REPEAT:
+            texts = [text for text in entry.all(tag) if prose(text.rstrip("/")) not in shown]
+        columns.setdefault(_HEADERS.get(tag) or f"RIS {tag}", []).extend(texts)
+    return {
+        header: "; ".join(filter(None, dict.fromkeys(texts))) for header, texts in columns.items()
+    }
 
 
 def _field(tag: str, value: object) -> Field:
@@ -195,7 +264,7 @@ def _without_headings(fields: list[Field]) -> Iterator[Field]:
             yield field
 
 
-def _lines(document: Document) -> Iterator[str]:
+def _fields(document: Document) -> list[Field]:
     kept, added = kept_and_added(document)
     source = source_of(document, "ris")
     fields = list(source.record) if source else _new_fields(document)
@@ -209,7 +278,10 @@ def _lines(document: Document) -> Iterator[str]:
         new, marks = concepts.unwritten(document, kind, _concept_names(Entry(fields), kind))
         fields += [_field("KW", f"{concepts.name_of(each)} [{label}]") for each in new]
         notes += marks
-    fields += [_field("N1", text) for text in notes]
+    return fields + [_field("N1", text) for text in notes]
+
+
+def _lines(fields: list[Field]) -> Iterator[str]:
     if not any(field.tag == "TY" for field in fields):
         yield "TY  - GEN"
     for field in sorted(fields, key=lambda field: field.tag != "TY"):
@@ -219,5 +291,5 @@ def _lines(document: Document) -> Iterator[str]:
 
 
 def write(records: Iterable[Record], stream: IO[bytes]) -> None:
-    for document in filter(None, map(document_of, records)):
-        stream.write(("\r\n".join(_lines(document)) + "\r\n\r\n").encode())
+    for fields in tagged.to_write(records, "ris", _fields):
+        stream.write(("\r\n".join(_lines(fields)) + "\r\n\r\n").encode(errors="surrogateescape"))

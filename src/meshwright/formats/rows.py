@@ -101,6 +101,6 @@ def from_row(file: Input, layout: Layout, cells: Sequence[Any], place: str) -> I
         if values.get("error"):
             yield Failure(id_, values["error"], unread(layout, cells))
         else:
-            yield from_fields(values, "table" * file.keep_source, Row(layout, cells[:width]))
+            yield from_fields(values, file.kept("table"), Row(layout, cells[:width]))
     except ValueError as error:
         yield file.failure(error, place, id_, unread(layout, cells))

@@ -18,23 +18,26 @@ from meshwright.formats.source import details_of, document_of, source_of
 # A column's key is our name for its field, so that two databases' titles share a column.
 _HEADERS = {
     **{"id": "ID", "pmid": "PMID", "title": "Title", "abstract": "Abstract", "body": "Body"},
-    **{"authors": "Authors", "journal": "Journal", "year": "Year", "volume": "Volume"},
-    **{"issue": "Issue", "pages": "Pages", "doi": "DOI", "headings": "MeSH"},
-    "own_publication_types": "MeSH publication types",
-    "own_supplementary": "MeSH supplementary concepts",
-    "automatic": "Automatic MeSH",
+    **{"headings": "MeSH", "automatic": "Automatic MeSH"},
+    **{"authors": "Authors", "year": "Year", "journal": "Journal"},
+    **{"journal_title": "Full journal name", "volume": "Volume", "issue": "Issue"},
+    **{"pages": "Pages", "doi": "DOI", "accession": "Accession number"},
     "automatic_ids": "Automatic MeSH IDs",
     "automatic_scores": "Automatic MeSH scores",
+    "own_publication_types": "MeSH publication types",
     "automatic_publication_types": "Automatic publication types",
+    "own_supplementary": "MeSH supplementary concepts",
     "automatic_supplementary": "Automatic supplementary concepts",
     "error": "Reading error",
     "refusal": "Indexing error",  # unlike a reading error, it does not stop another try
 }
 _OURS = ("automatic", "automatic_ids", "automatic_scores")
+_CELL = 32_000  # characters, a little under what a spreadsheet's cell holds
 
 
 class Sheet(NamedTuple):
-    rows: Iterator[list[Any]]  # the header first
+    header: dict[str, str]  # by key
+    rows: Iterator[list[Any]]
     delimiter: str  # that of the first table read
 
 
@@ -52,12 +55,21 @@ def _new_cells(document: Document) -> dict[str, Any]:
     details = details_of(document)
     optional = {
         "body": document.body if document.original is None else "",
-        "authors": "; ".join(details.authors),
+        "journal_title": document.journal_title != document.journal and document.journal_title,
         "volume": details.volume,
         "issue": details.issue,
         "pages": details.pages,
         "doi": details.doi,
+        "accession": details.accession,
     }
+    lists = {"authors": "; ".join(details.authors)}
+    if other_columns := getattr(document.source, "other_columns", None):
+        lists |= other_columns(document)
+    for key, text in lists.items():
+        optional[key] = text[:_CELL]
+        # A consortium or a reference list must not cost the whole workbook.
+        for part, at in enumerate(range(_CELL, len(text), _CELL), 2):
+            optional[f"{_HEADERS.get(key, key)}, part {part}"] = text[at : at + _CELL]
     return {
         "id": one_line(document.id),
         "pmid": document.pmid,
@@ -95,6 +107,14 @@ def _add_headings(cells: dict[str, Any], document: Document) -> None:
         cells.pop("refusal", None)
 
 
+def _new_columns(keys: set[str]) -> dict[str, str]:
+    """Ours, then the records' other fields, whose keys are their headers."""
+    others = sorted(
+        keys - _HEADERS.keys(), key=lambda key: (key != "Keywords", key.startswith("RIS "), key)
+    )
+    return {key: _HEADERS.get(key, key) for key in (*_HEADERS, *others) if key in keys}
+
+
 @contextmanager
 def as_sheet(records: Iterable[Record]) -> Iterator[Sheet]:
     """Any record may bring a new column, so the rows wait on disk until the header is known."""
@@ -123,16 +143,15 @@ def as_sheet(records: Iterable[Record]) -> Iterator[Sheet]:
             pickle.dump(cells, waiting)
             count += 1
         used = used or {"id", "title", "abstract"}
-        header = given | {k: name for k, name in _HEADERS.items() if k in used and k not in given}
+        header = given | _new_columns(used - given.keys())
         waiting.seek(0)
 
         def rows() -> Iterator[list[Any]]:
-            yield list(header.values())
             for _ in range(count):
                 cells = pickle.load(waiting)
                 yield [cells.get(key) for key in header]
 
-        yield Sheet(rows(), delimiter)
+        yield Sheet(header, rows(), delimiter)
 
 
 def cell_text(value: Any) -> str:

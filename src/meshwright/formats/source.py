@@ -1,7 +1,7 @@
 """What a reader keeps of a record for the writers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -18,6 +18,7 @@ class Details(Struct, frozen=True):
     issue: str = ""
     pages: str = ""
     doi: str = ""
+    accession: str = ""  # means nothing without its database, so only tables show it
 
     @classmethod
     def of(cls, values: Mapping[str, str]) -> "Details":
@@ -33,6 +34,7 @@ class Details(Struct, frozen=True):
             one_line(values.get("issue")),
             "-".join(filter(None, pages)),
             doi_in(values.get("doi")),
+            one_line(values.get("accession")),
         )
 
 
@@ -43,6 +45,7 @@ class Source(Struct, frozen=True):
     record: Any = None  # known only to that format's module
     headings: tuple[Heading, ...] | None = None  # those that `record` spells out
     details: Details | None = None  # None in PubMed XML, where they are parsed on demand
+    other_columns: Callable[[Document], dict[str, str]] | None = None  # for a table, by header
 
 
 def document_of(record: Record) -> Document | None:

@@ -1,8 +1,10 @@
 """From records to a file or a stream."""
 
 import gzip
+import io
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import IO, NamedTuple, cast
@@ -17,59 +19,55 @@ from meshwright.errors import DataError, UsageError
 class Writer(NamedTuple):
     extension: str
     media_type: str
+    function: str  # as module.name, imported on first use
 
 
 WRITERS = {
-    "jsonl": Writer(".jsonl", "application/x-ndjson"),
-    "table": Writer(".txt", "text/plain; charset=utf-8"),
-    "nbib": Writer(".nbib", "application/nbib"),
-    "ris": Writer(".ris", "application/x-research-info-systems"),
-    "xml": Writer(".xml", "application/xml"),
-    "csv": Writer(".csv", "text/csv; charset=utf-8"),
-    "tsv": Writer(".tsv", "text/tab-separated-values; charset=utf-8"),
-    "xlsx": Writer(".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
-    "bioasq": Writer(".json", "application/json"),
-    "html": Writer(".html", "text/html; charset=utf-8"),
-    "mti": Writer(".mti", "text/plain; charset=utf-8"),
+    "jsonl": Writer(".jsonl", "application/x-ndjson", "jsonl.write"),
+    "table": Writer(".txt", "text/plain; charset=utf-8", "table.write"),
+    "nbib": Writer(".nbib", "application/nbib", "medline.write"),
+    "ris": Writer(".ris", "application/x-research-info-systems", "ris.write"),
+    "xml": Writer(".xml", "application/xml", "pubmed_xml_writer.write"),
+    "csv": Writer(".csv", "text/csv; charset=utf-8", "delimited.write_csv"),
+    "tsv": Writer(".tsv", "text/tab-separated-values; charset=utf-8", "delimited.write_tsv"),
+    "xlsx": Writer(
+        ".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "xlsx.write"
+    ),
+    "bioasq": Writer(".json", "application/json", "bioasq.write"),
+    "html": Writer(".html", "text/html; charset=utf-8", "heat_map.write"),
+    "mti": Writer(".mti", "text/plain; charset=utf-8", "mti.write"),
 }
-# Where the writer is not `write` in a module of the format's name.
-_HOMES = {
-    "nbib": "medline.write",
-    "xml": "pubmed_xml_writer.write",
-    "csv": "delimited.write_csv",
-    "tsv": "delimited.write_tsv",
-    "html": "heat_map.write",
-}
-_ALIASES = {"medline": "nbib", "pubmed": "xml", "ndjson": "jsonl", "htm": "html"}
+_BY_EXTENSION = {writer.extension: name for name, writer in WRITERS.items()}
+
+
+def _is_standard_output(destination: str | Path | None) -> bool:
+    return destination is None or str(destination) == "-"
 
 
 def choose_format(destination: str | Path | None, format: str | None) -> str:
     """The format named, else the destination's, else what suits standard output."""
-    if format is None and (destination is None or str(destination) == "-"):
+    if format is not None:
+        if format.lower() not in WRITERS:
+            raise UsageError(f"unknown format {format!r}; choose from {', '.join(WRITERS)}")
+        return format.lower()
+    if _is_standard_output(destination):
         return "table" if sys.stdout.isatty() else "jsonl"
-    if format is None:
-        path = Path(str(destination).lower().removesuffix(".gz"))
-        by_extension = {writer.extension[1:]: name for name, writer in WRITERS.items()}
-        format = (by_extension | _ALIASES).get(path.suffix[1:])
-        if format is None and path.exists() and not (path.is_file() or path.is_dir()):
-            return "jsonl"  # a device or a pipe
-        if format is None:
-            raise UsageError(
-                f"{destination}: its extension names no format; end it in "
-                f".{', .'.join(by_extension)}, or give --format"
-            )
-    name = _ALIASES.get(format.lower(), format.lower())
-    if name not in WRITERS:
-        raise UsageError(f"unknown format {format!r}; choose from {', '.join(WRITERS)}")
-    return name
+    path = Path(str(destination))
+    if name := _BY_EXTENSION.get(Path(path.name.lower().removesuffix(".gz")).suffix):
+        return name
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        return "jsonl"  # a device or a pipe
+    raise UsageError(
+        f"{destination}: its extension names no format; end it in "
+        f"{', '.join(_BY_EXTENSION)}, or give --format"
+    )
 
 
 def write_stream(
     records: Iterable[Record], stream: IO[bytes], format: str, *, replace: bool = False
 ) -> None:
     """`replace` drops the headings that indexed records came with."""
-    format = choose_format(None, format)
-    module, _, function = _HOMES.get(format, f"{format}.write").partition(".")
+    module, function = WRITERS[choose_format(None, format)].function.split(".")
     if replace:
         records = map(_without_own_headings, records)
     getattr(import_module(f"meshwright.formats.{module}"), function)(records, stream)
@@ -81,6 +79,21 @@ def _without_own_headings(record: Record) -> Record:
     return record
 
 
+@contextmanager
+def _standard_output(format: str) -> Iterator[IO[bytes]]:
+    """Its bytes, so that neither the locale nor Windows' line ends change the data."""
+    takes_bytes = hasattr(sys.stdout, "buffer")  # a notebook's takes only text
+    if format == "xlsx" and (sys.stdout.isatty() or not takes_bytes):
+        raise UsageError("a workbook cannot be shown on a terminal; give -o FILE.xlsx")
+    sys.stdout.flush()
+    if takes_bytes:
+        yield sys.stdout.buffer
+    else:
+        yield (held := io.BytesIO())
+        sys.stdout.write(held.getvalue().decode("utf-8-sig", "replace"))
+    sys.stdout.flush()
+
+
 def write(
     records: Iterable[Record],
     destination: str | Path | None = None,
@@ -90,14 +103,11 @@ def write(
 ) -> None:
     """Write a file whole or not at all, gzipped if it ends in .gz. None is standard output."""
     format = choose_format(destination, format)
-    if destination is None or str(destination) == "-":
-        if format == "xlsx" and sys.stdout.isatty():
-            raise UsageError("a workbook cannot be shown on a terminal; give -o FILE.xlsx")
-        sys.stdout.flush()
-        write_stream(records, sys.stdout.buffer, format, replace=replace)
-        sys.stdout.buffer.flush()
+    if _is_standard_output(destination):
+        with _standard_output(format) as stream:
+            write_stream(records, stream, format, replace=replace)
         return
-    path = Path(destination)
+    path = Path(str(destination))
     if path.is_dir() or not path.parent.is_dir():
         raise UsageError(f"{path}: name a file in a folder that exists")
     try:
@@ -110,4 +120,7 @@ def write(
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise DataError(f"{path}: not written ({error.strerror or error})") from error
+        # Windows does not let a file be replaced while a spreadsheet shows it.
+        is_held = isinstance(error, PermissionError) and path.exists()
+        cure = "; close it if another program has it open" if is_held else ""
+        raise DataError(f"{path}: not written ({error.strerror or error}){cure}") from error

@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -16,10 +17,14 @@ from meshwright.document import Record
 from meshwright.errors import DataError
 from meshwright.formats import limits, rows
 from meshwright.formats.input import Input
-from meshwright.formats.sheet import as_sheet, cell_text
+from meshwright.formats.sheet import Sheet, as_sheet, cell_text
 
 LONGEST_CELL, MOST_ROWS, MOST_COLUMNS = 32_767, 1_048_576, 16_384  # Excel's own
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]{0,200}?\br=["']([A-Za-z]+)([0-9]{1,12})["'][^<>/]*>""")
+_WIDTHS = {
+    **dict.fromkeys(("title", "abstract", "body", "headings", "automatic"), 50),
+    **dict.fromkeys(("authors", "journal", "journal_title", "doi", "Keywords"), 30),
+}
 _DAMAGED = "the workbook is truncated, damaged or locked by a password; save it again"
 
 
@@ -118,6 +123,22 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, date_format: Any)
         sheet.write_string(row, column, text)
 
 
+def _fill(workbook: Any, table: Sheet) -> None:
+    sheet = workbook.add_worksheet("Records")
+    date_format = workbook.add_format({"num_format": "yyyy-mm-dd"})
+    sheet.set_row(0, None, workbook.add_format({"bold": True}))
+    for column, (key, name) in enumerate(table.header.items()):
+        # Room for the header beside its filter button.
+        sheet.set_column(column, column, _WIDTHS.get(key, min(max(len(name) + 4, 12), 40)))
+    for row, cells in enumerate(chain([table.header.values()], table.rows)):
+        for column, value in enumerate(cells):
+            if value is not None:
+                _write_cell(sheet, row, column, value, date_format)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, row, len(table.header) - 1)
+    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})  # ids and volumes are text
+
+
 def write(records: Iterable[Record], stream: IO[bytes]) -> None:
     import xlsxwriter
 
@@ -126,15 +147,7 @@ def write(records: Iterable[Record], stream: IO[bytes]) -> None:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         try:
             with xlsxwriter.Workbook(path, options) as workbook:
-                sheet = workbook.add_worksheet("Records")
-                date_format = workbook.add_format({"num_format": "yyyy-mm-dd"})
-                sheet.freeze_panes(1, 0)
-                sheet.set_row(0, None, workbook.add_format({"bold": True}))
-                for row, cells in enumerate(table.rows):
-                    if not row:
-                        sheet.set_column(0, len(cells) - 1, 24)
-                    for column, value in enumerate(cells):
-                        _write_cell(sheet, row, column, value, date_format)
+                _fill(workbook, table)
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None  # the OSError that it wraps
         with path.open("rb") as finished:
