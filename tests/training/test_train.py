@@ -115,6 +115,20 @@ def test_training_goes_on_from_a_model_without_forgetting(model_folder, tmp_path
         assert wanted in [heading.id for heading in indexer.suggest(story)]
 
 
+def test_thirty_corrections_are_learned(model_folder, tmp_path):
+    def corrected(number):
+        citation = invented.citation(number)
+        citation["abstract"] += " Nurse, village, season."
+        citation["headings"].append({"id": "D006310", "major": False, "qualifiers": []})
+        return citation
+
+    lines = (json.dumps(corrected(number)) for number in range(2000, 2030))
+    (tmp_path / "own.jsonl").write_text("\n".join(lines))
+    meshwright.train(tmp_path / "own.jsonl", tmp_path / "model", start_from=model_folder)
+    results = meshwright.load(tmp_path / "model").index(map(corrected, range(3000, 3050)))
+    assert sum("D006310" in [one.id for one in result.headings] for result in results) >= 45
+
+
 def test_after_a_kill_the_old_model_is_whole_and_resume_reuses_the_work(mesh, tmp_path):
     citations, model = (
         invented.write_citations(tmp_path / "c.jsonl", range(150)),

@@ -11,6 +11,8 @@ from meshwright.training.counts import blocks
 from meshwright.training.progress import Progress
 
 _WARM_UP = 20  # steps
+_FEWEST_SEEN = 400  # citations, repeats included, when going on from an earlier model
+_MOST_REPEATS = 20
 
 
 @cache
@@ -31,6 +33,11 @@ def paces(steps: int, stage: str) -> Iterator[float]:
         if step and progress.is_due():
             progress.report(step)
         yield min(1, (step + 1) / min(_WARM_UP, 1 + steps // 4), 1.5 * (1 - step / steps))
+
+
+def continuing_epochs(usual: int, citations: int) -> int:
+    """More than `usual` for a few dozen corrections, which a handful of steps would not teach."""
+    return max(usual, min(_FEWEST_SEEN // max(citations, 1), _MOST_REPEATS))
 
 
 def gentleness(citations: int) -> float:

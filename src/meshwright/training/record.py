@@ -26,7 +26,7 @@ from meshwright.sources.keys import keys_of, places_in
 from meshwright.training.bag import corpus_inputs
 from meshwright.training.corpus import PAIR, Corpus
 from meshwright.training.counts import blocks
-from meshwright.training.fitting import batches, gentleness, paces, product_type
+from meshwright.training.fitting import batches, continuing_epochs, gentleness, paces, product_type
 from meshwright.training.onnx_export import export_graph, stored_weights
 from meshwright.training.parts import RANKER, SOURCES
 from meshwright.training.prepare import Prepared
@@ -162,7 +162,10 @@ def train_record_net(
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     old = (facts["year"][rows] > 0) & (facts["year"][rows] < _OLD_YEARS)
     epochs = max(1, min(settings.epochs, _MOST_CITATIONS_SEEN // max(len(rows), 1)))
-    epochs *= 4 if len(rows) < 5000 and not earlier else 1
+    if earlier:
+        epochs = continuing_epochs(epochs, len(rows))
+    elif len(rows) < 5000:
+        epochs *= 4
     share = np.where(old & (old.mean() < 0.8 if len(old) else False), _OLD_SHARE, 1)
     drawn = [rows[random.random(len(rows)) < share] for _ in range(epochs)]
     size = int(np.clip(len(rows) // 50, 16, 128))

@@ -18,6 +18,7 @@ from meshwright.training.associations import count_associations
 from meshwright.training.bag import BagTrainer, choose_vocabulary
 from meshwright.training.corpus import Corpus, labels_of
 from meshwright.training.counts import blocks, entry_outcomes, heading_counts
+from meshwright.training.fitting import continuing_epochs
 from meshwright.training.heading_parts import heading_parts
 from meshwright.training.parts import RANKER, SOURCES
 from meshwright.training.prepare import Prepared
@@ -89,9 +90,10 @@ def _fit_bag(
     name, own, seed = f"bag{number or ''}", settings.bag, settings.seed + number
     if (folder / FINAL / name / "done").exists():
         return
-    if earlier:
-        own = replace(own, width=earlier.arrays.table.values.shape[1], epochs=_CONTINUED_EPOCHS)
     rows, frequencies = corpus.rows(SOURCES), trial.counts[:, ASSIGNED]
+    if earlier:
+        epochs = continuing_epochs(_CONTINUED_EPOCHS, len(rows))
+        own = replace(own, width=earlier.arrays.table.values.shape[1], epochs=epochs)
     terms = len(vocabulary.term_weights)
     parts = heading_parts(thesaurus.tree, trial.name_terms, analyser.lexicon.idf, terms)
     citations = max(len(rows), int(frequencies.max()))
