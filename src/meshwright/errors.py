@@ -1,5 +1,6 @@
 """Errors that the user can cure. The command prints them as one line, with no traceback."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -24,13 +25,28 @@ class MissingExtraError(UsageError, ImportError):
     """A feature needs packages that the plain install leaves out."""
 
 
+def _install_command(extra: str) -> str:
+    """It names the extra's packages: asked for "meshwright", PyPI could only give a stranger's."""
+    from importlib.metadata import PackageNotFoundError, distribution
+
+    try:
+        installed = distribution("meshwright")
+    except PackageNotFoundError:  # run straight from a clone
+        return f'pip install ".[{extra}]"'
+    requirements = (line.replace('"', "'").partition(";") for line in installed.requires or ())
+    packages = [f'"{name.strip()}"' for name, _, marker in requirements if f"'{extra}'" in marker]
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    if (installed.read_text("INSTALLER") or "").strip() == "uv":  # its environments have no pip
+        return f"uv pip install --python {python} {' '.join(packages)}"
+    return f"{python} -m pip install {' '.join(packages)}"
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
-    """Turn a failed import inside the block into the name of the extra to install."""
+    """Turn a failed import inside the block into the command that installs the extra."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"{error.name} is missing: install the '{extra}' extra, "
-            f"as in pip install 'meshwright[{extra}]'"
+            f"{error.name} is missing: add the '{extra}' extra with {_install_command(extra)}"
         ) from error

@@ -1,13 +1,13 @@
 """The `meshwright` command. Each subcommand parses, calls the library and prints."""
 
-import importlib
-import importlib.util
+import io
 import logging
 import os
 import sys
 
 import typer
 
+from meshwright.cli import convert, download, evaluate, index, info, serve, train, update
 from meshwright.errors import MeshwrightError
 
 app = typer.Typer(
@@ -17,17 +17,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # Rich would double the time that --help takes
 )
-app.callback()(lambda: None)
-for name in ("index", "convert", "train", "evaluate", "update", "download", "serve", "info"):
-    if importlib.util.find_spec(f"meshwright.cli.{name}"):
-        command = getattr(importlib.import_module(f"meshwright.cli.{name}"), name)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command()(command)
+app.command()(index.index)
+app.command()(convert.convert)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(update.update)
+app.command()(serve.serve)
+app.command()(info.info)
+app.add_typer(download.download, name="download")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # data is UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     logger = logging.getLogger("meshwright")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
