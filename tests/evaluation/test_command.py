@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 from itertools import pairwise
 from pathlib import Path
 
@@ -47,6 +49,13 @@ def test_a_model_scores_as_its_own_output_does(evaluate, gold, indexer, flags, o
     from_file = json.loads(evaluate("--json", "--predictions", "ours.jsonl"))
     assert [direct[name] for name in PAPER.split()] == [from_file[name] for name in PAPER.split()]
     assert 0 < direct["MiF_interval"][0] <= direct["MiF"] <= direct["MiF_interval"][1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="others refuse such a name")
+def test_a_file_whose_name_is_not_utf8_can_name_a_run(evaluate, gold):
+    name = os.fsdecode(b"pr\xe9vu.jsonl")
+    formats.write(gold, name)
+    assert json.loads(evaluate("--json", "--predictions", name))["name"] == "pr\ufffdvu.jsonl"
 
 
 def test_several_methods_make_one_table_plot_and_report(evaluate, indexer):

@@ -90,7 +90,10 @@ def evaluate(
     indexer, records = load(model), read_files(gold, column)
     cut_off: dict[str, Any] = {"top": top, "threshold": threshold, "breakage": breakage}
     if predictions:
-        files = {str(file): formats.read(file, keep_source=False) for file in predictions}
+        files = {
+            typer.format_filename(file): formats.read(file, keep_source=False)
+            for file in predictions
+        }
         runs = evaluation.evaluate_predictions(records, files, indexer, unit=unit, **cut_off)
     else:
         methods = indexer.manifest.methods if "all" in (method or ()) else method
