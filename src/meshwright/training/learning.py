@@ -70,7 +70,8 @@ def learn(
         else:
             probes = [probe(TRIAL, prepared, settings.probe, start)]
             if settings.needs_bag():
-                logger.info("The probe net goes on, with the ranker's citations too")
+                if is_first_process():
+                    logger.info("The probe net goes on, with the ranker's citations too")
                 once = replace(settings.probe, epochs=1, snapshots=1)
                 refit = _with_ranker_part(prepared, settings.seed)
                 probes.append(probe(FINAL, refit, once, probes[0]))
