@@ -92,6 +92,13 @@ def test_a_hyphen_at_a_line_s_end(start, end, whole):
     assert document.abstract == f"Une sage-femme dit {whole} ici."
 
 
+@pytest.mark.parametrize("hyphen", ["\xad\r\n", "\r\n\xad\r\n", "\r\n\ufffe"])
+def test_ligatures_accents_and_hyphens_as_pdfium_gives_them(monkeypatch, hyphen):
+    layer = f"Le suivi\r\nUne difﬁcul{hyphen}te\u0301 . . . . . . 12"
+    monkeypatch.setattr(pypdfium2.PdfTextPage, "get_text_range", lambda _: layer)
+    assert read([["Le suivi"]]).abstract == "Une difficulté."
+
+
 def test_a_full_text_is_in_paragraphs(monkeypatch):
     monkeypatch.setattr(plain, "LONGEST_ABSTRACT", 10)
     lines = [

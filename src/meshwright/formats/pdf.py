@@ -49,7 +49,8 @@ def _pages(file: Input, pdf: pypdfium2.PdfDocument) -> Iterator[Lines]:
             size += layer.count_chars()
             if size > limits.RECORD:
                 raise file.refusal(f"the text is {limits.TOO_LONG}", f"page {number + 1}")
-            yield layer.get_text_range().translate(_CHARACTERS).split("\n")
+            text = layer.get_text_range().replace("\n\ufffe", "\n\xad\n")  # set off from its word
+            yield text.translate(_CHARACTERS).split("\n")
 
 
 def _type_sizes(pdf: pypdfium2.PdfDocument, number: int) -> list[int]:
