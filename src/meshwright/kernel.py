@@ -7,12 +7,18 @@ NumPy and a float64 in Numba.
 """
 
 import functools
+import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+logger = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 PATIENCE_SECONDS = 0.5
 PATIENCE_CHARACTERS = 6_000
 
+_SHARED = ("text", "sources", "methods")  # the packages with inline functions and their constants
 _FLAGS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 # No reference counting: these functions allocate nothing, and it would cost more than they do.
 _INLINE_FLAGS = _FLAGS | {"_nrt": False, "forceinline": True}
@@ -90,20 +97,49 @@ def kernel(function: Function) -> Function:
 
 
 @functools.cache
-def _register_loops() -> None:
-    """Compiled, a plain loop beats NumPy's operation, which would allocate."""
+def _set_up_numba() -> None:
+    from numba.core import event
     from numba.extending import overload
 
+    class Notice(event.Listener):
+        def on_start(self, compiling: Any) -> None:
+            if compiling.data["dispatcher"].py_func.__module__.startswith(f"{__package__}."):
+                _announce()
+
+        def on_end(self, compiling: Any) -> None:
+            pass
+
+    event.register("numba:compile", Notice())
+    # Compiled, a plain loop beats NumPy's operation, which would allocate.
     options: dict[str, Any] = {"jit_options": _INLINE_FLAGS, "strict": False}
     overload(dot, **options)(lambda left, right: _dot_loop)
     overload(add_scaled, **options)(lambda total, weight, vector: _add_scaled_loop)
+
+
+@functools.cache
+def _announce() -> None:
+    logger.info("Compiling for this processor, which takes up to half a minute the first time")
+
+
+@functools.cache
+def _source_stamp() -> str:
+    """A hash of all that kernels take from files other than their own."""
+    here = Path(__file__)
+    paths = [path for name in _SHARED for path in sorted((here.parent / name).glob("*.py"))]
+    return xxh3_64_hexdigest(b"".join(path.read_bytes() for path in [here, *paths]))
 
 
 def _compile(function: Callable[..., Any]) -> Any:
     import numba
     from numba.extending import register_jitable
 
-    _register_loops()
+    _set_up_numba()
     while _unregistered:
         register_jitable(**_INLINE_FLAGS)(_unregistered.pop())
-    return numba.njit(nogil=True, cache=True, **_FLAGS)(function)
+    # Numba names its cache after this and watches only the kernel's own file, so after an upgrade
+    # it would go on running the old inline functions.
+    function.__qualname__ = f"{function.__name__}_{_source_stamp()}"
+    compiled = numba.njit(nogil=True, **_FLAGS)(function)
+    with suppress(RuntimeError):  # neither the installation nor the home folder can be written
+        compiled.enable_caching()
+    return compiled
