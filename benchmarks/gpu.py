@@ -17,6 +17,7 @@ from torch import nn
 from meshwright.arrays import Ints, load_arrays
 from meshwright.sources.probe_member import Outputs
 from meshwright.training.corpus import Corpus
+from meshwright.training.counts import heading_uses
 from meshwright.training.probe import loop, start
 from meshwright.training.probe.batches import Examples, Step
 from meshwright.training.probe.machine import Machine, joined
@@ -89,7 +90,7 @@ def setting(
 ) -> tuple[Examples, ProbeSettings, Callable[[], Network]]:
     corpus = load_arrays(prepared / "corpus", Corpus)
     rows = np.flatnonzero(np.diff(corpus.words.offsets) - corpus.facts["title_words"] > 20)
-    counts = start.heading_counts(corpus, rows, int(corpus.labels.values["heading"].max()) + 1)
+    counts = heading_uses(corpus, rows, int(corpus.labels.values["heading"].max()) + 1)
     outputs = Outputs.of(np.argsort(-counts, kind="stable")[:OUTPUTS], len(counts))
     inputs = np.arange(corpus.words.values.max() + 1)
     settings = sized(replace(PAPER, batch_size=batch_size, epochs=100), MEDLINE, "cuda")

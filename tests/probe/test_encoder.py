@@ -73,3 +73,12 @@ def test_minilm(train, micro_f, held_out, monkeypatch):
     folder = train(encoder=name, epochs=2, dictionary_view=False)
     assert micro_f(ProbeNet(folder)) > 0.8
     assert agree(folder, held_out, monkeypatch)
+
+
+def test_outputs_start_from_their_names(train, tiny_bert, batch_of, prepared):
+    rates = {"learning_rate": 1e-9, "encoder_learning_rate": 1e-9, "epochs": 1}
+    untrained = ProbeNet(train(encoder=tiny_bert, dictionary_view=False, **rates))
+    names = [prepared.thesaurus.names[heading] for heading in untrained.outputs.headings]
+    (hidden,) = untrained.read(batch_of(*names)).hidden
+    nearest = (hidden @ untrained.members[0].layer.vectors.floats().T).argmax(axis=0)
+    assert nearest.tolist() == list(range(len(names)))

@@ -1,6 +1,6 @@
 """A pretrained Hugging Face encoder under the probes, in place of the embeddings and the GRU."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,20 @@ from torch import Tensor, nn
 from meshwright.arrays import Ragged, offsets_of
 from meshwright.document import Document
 from meshwright.errors import DataError, UsageError, needs_extra
+from meshwright.sources.probe_inputs import padded
 from meshwright.sources.probe_pieces import Pieces
 from meshwright.text.identity import identities
 from meshwright.training.corpus import Corpus
+from meshwright.training.counts import blocks
 from meshwright.training.probe.network import Network, attend
 from meshwright.training.probe.settings import ProbeSettings
 from meshwright.training.shards import load_shard
 
 FILES = ("config.json", "tokenizer.json")
 _SPECIAL_PLACES = 4  # the opening and closing pieces, and RoBERTa's offset of 2
+_LONGEST_NAME = 24  # in pieces
+_NAMES_AT_ONCE = 256
+_NAME_LENGTH = 1.0  # of a heading's first vector
 
 
 class EncoderReader(nn.Module):
@@ -62,13 +67,13 @@ def network_on(
 ) -> tuple[ProbeSettings, Network]:
     """From an `earlier` probe folder comes only the shape; its weights are loaded later."""
     with _loading(settings.encoder) as transformers:
+        config = transformers.AutoConfig.from_pretrained(earlier or settings.encoder)
+        if settings.device == "cpu":  # where it rules out fused attention, and slows each step
+            config.attention_probs_dropout_prob = 0.0
         if earlier:
-            model = transformers.AutoModel.from_config(
-                transformers.AutoConfig.from_pretrained(earlier)
-            )
-            ends = [0, 0]
+            model, ends = transformers.AutoModel.from_config(config), [0, 0]
         else:
-            model = transformers.AutoModel.from_pretrained(settings.encoder).float()
+            model = transformers.AutoModel.from_pretrained(settings.encoder, config=config).float()
             ends = transformers.AutoTokenizer.from_pretrained(settings.encoder)("")["input_ids"]
     if len(ends) != 2 or model.config.is_encoder_decoder:
         raise UsageError(f"{settings.encoder} is not an encoder of BERT's kind")
@@ -77,10 +82,27 @@ def network_on(
     model.pooler = None
     window = min(settings.window, model.config.max_position_embeddings - _SPECIAL_PLACES)
     settings = replace(settings, embedding_size=table.shape[1], window=window)
+    if not earlier:  # the output layer then sees the pooled states, as `take_names` needs
+        settings = replace(settings, heading_size=config.hidden_size, pool_embeddings=True)
     reader = EncoderReader(model, settings.probes, table[ends])
     network = Network(settings, len(table), journals, outputs, reader)
     network.words.weight.data = table.clone()
     return settings, network
+
+
+@torch.no_grad()
+def take_names(network: Network, names: Sequence[str], folder: Path, device: torch.device) -> None:
+    """Each output starts as the encoder's reading of its name, so a rare one means something."""
+    offsets, pieces = Pieces(folder / "tokenizer.json").of([Document(title=n) for n in names]).words
+    lengths = np.diff(offsets).clip(1, _LONGEST_NAME)
+    vectors = network.to(device).eval().output.weight
+    for rows in blocks(np.argsort(lengths, kind="stable"), _NAMES_AT_ONCE):
+        words, sizes = (
+            torch.from_numpy(one).long().to(device)
+            for one in (padded(np.append(pieces, 0), offsets[rows], lengths[rows]), lengths[rows])
+        )
+        vectors[rows] = network.reader(network.words(words), sizes, sizes)[0].mean(1)
+    vectors.copy_(_NAME_LENGTH * nn.functional.normalize(vectors - vectors.mean(0)))
 
 
 def write_pieces(

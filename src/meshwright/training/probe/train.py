@@ -76,6 +76,9 @@ def train_probe_net(
             start.take_earlier(network, earlier)
         examples = Examples(corpus, rows, inputs, outputs)
         saved = Checkpoints(checkpoints, _fingerprint(settings, seed, prepared, network))
+        if settings.encoder and not earlier:  # after the fingerprint, since its rounding may vary
+            names = [prepared.thesaurus.names[heading] for heading in outputs.headings]
+            encoder.take_names(network, names, checkpoints / "encoder", machine.device)
         if not machine.rank:
             logger.info(
                 "Training the probe net on %s; citations: %d, epochs: %d",
