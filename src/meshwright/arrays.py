@@ -32,7 +32,7 @@ class Ragged(NamedTuple):
         return self.values[self.offsets[number] : self.offsets[number + 1]]
 
     def keep(self, chosen: Bools) -> "Ragged":
-        return Ragged(offsets_of(chosen)[self.offsets], self.values[chosen])
+        return Ragged(offsets_of(chosen)[self.offsets], self.values.compress(chosen, axis=0))
 
     def take(self, rows: Ints) -> "Ragged":
         offsets, positions = select_rows(self.offsets, rows)
@@ -72,6 +72,14 @@ def select_rows(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
     lengths = offsets[rows + 1] - offsets[rows]
     gathered = offsets_of(lengths)
     return gathered, np.repeat(offsets[rows] - gathered[:-1], lengths) + np.arange(gathered[-1])
+
+
+def joined(*records: NDArray[Any]) -> NDArray[Any]:
+    """`np.concatenate` for records, which NumPy would copy a field at a time.
+
+    For the same reason, `take` and `compress` are ten times as fast on them as brackets.
+    """
+    return np.concatenate([part.view(np.uint8) for part in records]).view(records[0].dtype)
 
 
 def save_arrays(folder: Path, part: Any, prefix: str = "") -> None:

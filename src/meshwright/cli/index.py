@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -96,8 +95,6 @@ def index(
 
     from meshwright import formats, load
 
-    # Workers need the GIL only briefly, and should not wait 5 ms for the reader and the writer.
-    sys.setswitchinterval(0.0002)
     gc.set_threshold(50_000)  # records make no cycles, so frequent collections find nothing
     attention = formats.choose_format(output, format) == "html"
     records = shared.read_files(files, columns) if files else ()

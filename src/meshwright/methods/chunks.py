@@ -52,7 +52,7 @@ def chunk(batch: Batch) -> Chunks:
     if offsets[-1] == len(batch.documents):
         return Chunks(offsets, batch.terms, batch.concepts)
     tokens = batch.tokens._replace(offsets=firsts, french=batch.tokens.french[rows_of(offsets)])
-    found = batch.matches.found[np.argsort(batch.matches.found["first"], kind="stable")]
+    found = batch.matches.found.take(np.argsort(batch.matches.found["first"], kind="stable"))
     matches = Matches(np.searchsorted(found["first"], firsts), found)
     terms, concepts = (
         int(bags.items["id"].max(initial=0)) + 1 for bags in (batch.terms, batch.concepts)

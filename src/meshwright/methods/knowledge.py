@@ -54,7 +54,7 @@ class Knowledge(NamedTuple):
     def matched_headings(self, concepts: Bags) -> tuple[Ints, Any]:
         """The items of `concepts` that are not qualifiers, each with its row."""
         is_heading = concepts.items["id"] < len(self.thesaurus)
-        return rows_of(concepts.offsets)[is_heading], concepts.items[is_heading]
+        return rows_of(concepts.offsets)[is_heading], concepts.items.compress(is_heading)
 
     def credible_votes(self, candidates: Candidates, terms: Bags, path: str) -> Floats:
         """The votes, revised for each heading that the dictionary looked for and did not find.

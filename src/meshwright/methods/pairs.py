@@ -114,7 +114,7 @@ def find_pairs(
     training, plus what the text and the rules add.
     """
     entries = Entries.of(scores)
-    usual = statistics.qualifiers[scores.headings]
+    usual = statistics.qualifiers.take(scores.headings, axis=0)
     entry, place = np.nonzero(usual["share"])
     turnout = np.full(len(scores.headings), _HABIT)
     parts = []

@@ -1,5 +1,6 @@
 """A model's folder: its manifest, its checks, and its parts, each opened when first used."""
 
+import logging
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -21,6 +22,8 @@ from meshwright.sources.bag_net import BagArrays, BagNet, bag_folders
 from meshwright.sources.batch import Analyser
 from meshwright.sources.neighbours import NeighbourIndex
 from meshwright.sources.probe_net import ProbeNet
+
+logger = logging.getLogger(__name__)
 
 STARTER = Path(__file__).parent.parent / "starter"
 MANIFEST = "manifest.json"
@@ -163,6 +166,8 @@ class Model:
         from meshwright.methods.knowledge import Knowledge
         from meshwright.methods.statistics import Statistics
 
+        if not self.has("neighbours"):
+            logger.warning("With no neighbour index, mti and maif run only their dictionary path")
         statistics = load_arrays(self.folder / "statistics", Statistics)
         return Knowledge.of(self.thesaurus, self.neighbours(), statistics)
 

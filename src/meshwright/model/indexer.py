@@ -14,6 +14,7 @@ from meshwright.document import Document, Failure, Heading, Record
 from meshwright.errors import DataError
 from meshwright.formats import as_records
 from meshwright.model.background import ASSIGNED
+from meshwright.model.batching import batches
 from meshwright.model.folder import STARTER, Model, contains, read_manifest
 from meshwright.model.options import Options, parse_options
 from meshwright.model.ranking import PAPER_SYSTEMS, Chooser
@@ -22,39 +23,12 @@ from meshwright.parallel import cores, ordered_map
 from meshwright.sources.batch import Batch
 from meshwright.text.identity import identities
 
-LONGEST_TEXT = 20_000_000  # characters in one document
-_BATCH_DOCUMENTS = 256
-_BATCH_CHARACTERS = 600_000
 Result = TypeVar("Result")
 
 
 def load(path: str | Path | None = None) -> "Indexer":
     """The model in a folder, or the bundled starter."""
     return Indexer(STARTER if path is None else Path(path))
-
-
-def _length(record: Record) -> int:
-    if isinstance(record, Failure):
-        return 0
-    return len(record.title) + len(record.abstract) + len(record.body)
-
-
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
-    characters = 0
-    for record in records:
-        length = _length(record)
-        if length > LONGEST_TEXT and isinstance(record, Document):
-            record = Failure(
-                record.id, f"its text is longer than {LONGEST_TEXT:,} characters", record
-            )
-        batch.append(record)
-        characters += length
-        if len(batch) == _BATCH_DOCUMENTS or characters > _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
 
 
 class Indexer:
@@ -113,9 +87,8 @@ class Indexer:
                 for record in records
             ]
 
-        return chain.from_iterable(
-            ordered_map(run_batch, _batches(records), options.jobs or cores())
-        )
+        jobs = options.jobs or cores()
+        return chain.from_iterable(ordered_map(run_batch, batches(records, jobs), jobs))
 
     def _checked(self, document: Document, result: Result, language: str) -> Result | Failure:
         if language in self.manifest.languages:

@@ -1,6 +1,5 @@
 """One run's way from a batch to its chosen headings: a method, NLM's rules, then a cut-off."""
 
-import logging
 from importlib import import_module
 from typing import NamedTuple
 
@@ -19,8 +18,6 @@ from meshwright.sources.batch import Batch
 from meshwright.sources.neighbours import Neighbours
 from meshwright.sources.probe_net import CANDIDATES, ProbeNet
 from meshwright.sources.scores import Scores
-
-logger = logging.getLogger(__name__)
 
 PAPER_SYSTEMS = ("mti", "maif")
 _MTI_LENGTH = 25
@@ -65,10 +62,6 @@ class Chooser:
             if options.prefer:
                 raise UsageError(f"--prefer needs probabilities: give {method} a --filter or --top")
             model.knowledge().index_for(options.path, options.filter)
-            if not manifest.neighbours and options.path == "both":
-                logger.warning(
-                    "This model has no neighbour index: %s runs its dictionary path", method
-                )
         elif (options.filter, options.path) != ("base", "both"):
             raise UsageError("--filter and --path belong to --method mti and maif")
         self.probe_kind: type[ProbeNet] = ProbeNet

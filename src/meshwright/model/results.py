@@ -1,7 +1,7 @@
 """Chosen headings as the records that callers get."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, repeat
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -35,8 +35,8 @@ def rounded(scores: Floats) -> list[Any]:
 
 
 def grouped(values: Iterable[Any], offsets: Ints) -> list[tuple[Any, ...]]:
-    flat = tuple(values)
-    return [flat[start:stop] for start, stop in pairwise(offsets.tolist())]
+    remaining = iter(values)
+    return [tuple(islice(remaining, length)) for length in np.diff(offsets).tolist()]
 
 
 def named(names: Sequence[Any], numbers: Ints) -> Iterable[Any]:

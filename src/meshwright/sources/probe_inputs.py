@@ -39,7 +39,7 @@ def named_headings(concepts: Bags, columns: Ints) -> tuple[Ints, Ints, Ints]:
     """For each matched heading that has an output: its document, that output, the kind of match."""
     ids = concepts.items["id"]
     found = np.where(ids < len(columns), columns.take(ids, mode="clip"), -1)
-    items = concepts.items[found >= 0]
+    items = concepts.items.compress(found >= 0)
     often = np.searchsorted(COUNT_UNIT * np.array([1, 2, 4]), items["count"])
     kinds = (items["flags"] & WHOLE > 0) + 2 * (items["flags"] & IN_TITLE > 0) + 4 * often
     return rows_of(concepts.offsets)[found >= 0], found[found >= 0], kinds

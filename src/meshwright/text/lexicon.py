@@ -94,8 +94,9 @@ def analyse_all(spellings: Iterable[str], language: str) -> tuple[Ints, Senses]:
 
 def distinct_words(texts: Sequence[str], words: Words, chosen: Ints) -> tuple[list[str], Ints]:
     """The spellings of the `chosen` words, each once, and which spelling each one has."""
-    _, first, which = np.unique(words.key[chosen], return_index=True, return_inverse=True)
-    first = chosen[first]
+    keys, which = np.unique(words.key[chosen], return_inverse=True)
+    first = np.full(len(keys), len(words.key))
+    np.minimum.at(first, which, chosen)  # `return_index` would need a slower, stable sort
     text = np.searchsorted(words.offsets, first, side="right") - 1
     spans = zip(text.tolist(), words.start[first].tolist(), words.end[first].tolist(), strict=True)
     return [texts[number][start:end] for number, start, end in spans], which

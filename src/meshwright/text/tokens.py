@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshwright.arrays import Bools, Ints, select_rows
+from meshwright.arrays import Bools, Ints, joined, select_rows
 from meshwright.document import FIELDS, Document
 from meshwright.kernel import kernel
 from meshwright.text.bridge import Bridge, translate
@@ -62,26 +62,39 @@ def tokenize(
         spellings, which = distinct_words(texts, words, unknown)
         stems, senses = analyse_all(spellings, "en")
         senses["term"] = lexicon.terms.find(stems)
-        english[unknown] = senses[which]
+        english[unknown] = senses.take(which)
     second = native = english
     if french.any():
-        _, chosen = select_rows(offsets, np.flatnonzero(french))
-        second, native = english.copy(), english.copy()
-        second["weight"] = 0
-        chosen = chosen[words.marks[chosen] & NUMBER == 0]
-        # The letter of "vitamine A" is no French stop word.
-        capital = words.marks[chosen] & (CAPITALS | SENTENCE) == CAPITALS
-        letters = chosen[capital & (words.end[chosen] - words.start[chosen] == 1)]
-        as_letters = english[letters]
-        spellings, which = distinct_words(texts, words, chosen)
-        as_english = np.empty(len(spellings), english.dtype)
-        as_english[which] = english[chosen]
-        readings = translate(spellings, as_english, lexicon, bridge)
-        native[chosen], english[chosen], second[chosen] = (senses[which] for senses in readings)
-        english[letters] = second[letters] = as_letters
-        second["weight"][letters] = 0
+        english, second, native = _from_french(
+            texts, words, select_rows(offsets, np.flatnonzero(french))[1], english, lexicon, bridge
+        )
     spans = (words.start, words.end, words.marks, words.initial)
     return Tokens(offsets, french, field, *spans, english, second, native), languages
+
+
+def _from_french(
+    texts: list[str], words: Words, chosen: Ints, english: Senses, lexicon: Lexicon, bridge: Bridge
+) -> tuple[Senses, Senses, Senses]:
+    """The three readings of `Tokens`, with the `chosen` words read as French."""
+    chosen = chosen[words.marks[chosen] & NUMBER == 0]
+    spellings, which = distinct_words(texts, words, chosen)
+    examples = np.empty(len(spellings), np.int64)
+    examples[which] = chosen
+    readings = translate(spellings, english.take(examples), lexicon, bridge)
+    # Each token's row of a table in which the French words follow the English readings.
+    own = np.arange(len(english))
+    own[chosen] = len(english) + which
+    # The letter of "vitamine A" is no French stop word.
+    capital = words.marks[chosen] & (CAPITALS | SENTENCE) == CAPITALS
+    letters = chosen[capital & (words.end[chosen] - words.start[chosen] == 1)]
+    translated = own.copy()
+    translated[letters] = letters
+    native, best, second = (
+        joined(english, senses).take(rows)
+        for senses, rows in zip(readings, (own, translated, translated), strict=True)
+    )
+    second["weight"][translated < len(english)] = 0
+    return best, second, native
 
 
 @kernel
