@@ -45,6 +45,7 @@ REFUSED = {
     "pmid list": ("99000001\n99000002\n", "PMIDs but no text"),
     "refworks": ("RT Journal Article\nT1 Zinc\nAB It heals.\n", "as RIS"),
     "scopus text": ("Scopus\nEXPORT DATE: 2 May 2020\n\nRoe J.\nZinc\n", "as RIS"),
+    "joined encodings": ("Title\né\n".encode() + b"\xe9 \n", "line 3: holds another encoding"),
     "fenced": ('```json\n{"title": "T"}\n```', "code fence"),
     "cut xml": (pubmed_xml(ARTICLE, ARTICLE)[:-500], "record 2: .*truncated"),
     "xml cut between records": (pubmed_xml(ARTICLE)[:-20], "truncated"),

@@ -139,6 +139,18 @@ def test_pmids_as_spreadsheets_show_them(cell):
     assert read(f"PMID;Title\n{cell};T\n")[0].pmid == 99000301
 
 
+@pytest.mark.parametrize("cell", ["2019.0", "2,019", "2\xa0019", "2.019E+03", "２０１９"])
+def test_years_as_spreadsheets_show_them(cell):
+    assert read(f"Year;Title\n{cell};T\n")[0].year == 2019
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+def test_embase_s_rows_saved_again_by_a_spreadsheet(delimiter):
+    rows = [["TITLE", "Zinc", ""], ["AUTHOR NAMES", "Roe J.", "Doe A."], ["MEDLINE PMID", "7", ""]]
+    documents = read("".join(delimiter.join(row) + "\n" for row in rows * 2))
+    assert [(each.pmid, each.title) for each in documents] == [(7, "Zinc")] * 2
+
+
 def test_a_row_number_or_a_rounded_number_is_no_pmid():
     assert read("ID,Title\n7,T\n")[0].pmid is None
     assert read("PMID,Title\n9.9E+07,T\n")[0].pmid is None

@@ -22,7 +22,7 @@ _NO_DELIMITER = "\x1f"  # for a single column, whose text may hold any of them
 # A spreadsheet runs a cell that starts so. An apostrophe makes it text, and is taken off again.
 _FORMULA = re.compile(r"'*+[\s\x00-\x1f]*+[=+\-@]")
 _NEGATIVE = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
-_EMBASE_ROWS = re.compile(r'^"TITLE",.*\n(?:.*\n){0,3}"AUTHOR NAMES",', re.MULTILINE)
+_EMBASE_ROWS = re.compile(r'^"?TITLE"?([\t,;]).*\n(?:.*\n){0,3}"?AUTHOR NAMES"?\1', re.MULTILINE)
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
@@ -37,7 +37,9 @@ def _sample(file: Input, delimiter: str) -> list[list[str]]:
 
 def _header(file: Input) -> tuple[int, Layout]:
     """The header's row and layout, under the delimiter that makes most sense of it."""
-    found = [rows.find_header(_sample(file, each), file.columns, each) for each in DELIMITERS]
+    alike = [each for each in DELIMITERS if each not in file.opening][1:]  # one absent is enough
+    tried = (each for each in DELIMITERS if each not in alike)
+    found = [rows.find_header(_sample(file, each), file.columns, each) for each in tried]
     at, layout = max(found, key=lambda each: (rows.fitness(each[1]), len(each[1].header)))
     return at, layout._replace(delimiter=_NO_DELIMITER) if len(layout.header) == 1 else layout
 
@@ -166,16 +168,16 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def _fields_in_rows(file: Input) -> Iterator[Record]:
+def _fields_in_rows(file: Input, delimiter: str) -> Iterator[Record]:
     """Embase's other layout: a row for each field, and TITLE opens a record."""
     lines, fields, place = _Lines(file), dict[str, str](), ""
-    for cells in _rows(lines, Layout(("",), {})):
+    for cells in _rows(lines, Layout(("",), {}, delimiter)):
         name, *values = cells or [""]
         if name == "TITLE":
             yield from _from_fields(file, fields, place)
             fields, place = {}, lines.place
         if place and name:
-            fields[name] = ("; " if name == "AUTHOR NAMES" else " ").join(values)
+            fields[name] = ("; " if name == "AUTHOR NAMES" else " ").join(filter(None, values))
     yield from _from_fields(file, fields, place)
 
 
@@ -184,8 +186,8 @@ def _from_fields(file: Input, fields: dict[str, str], place: str) -> Iterator[Re
 
 
 def read(file: Input) -> Iterator[Record]:
-    if _EMBASE_ROWS.search(file.opening, 0, 50_000):
-        yield from _fields_in_rows(file)
+    if embase := _EMBASE_ROWS.search(file.opening, 0, 50_000):
+        yield from _fields_in_rows(file, embase[1])
         return
     at, layout = _header(file)
     if problem := rows.header_problem(layout, file.columns):

@@ -27,6 +27,7 @@ _EBSCO_NOTICE = re.compile(
 )
 _PLACEHOLDERS = {"[not available].", "[not available]", "[no abstract available]", ""}
 _INDEXING_METHODS = {name.lower(): name for name in ("Manual", "Curated", "Automated")}
+_PRINTABLE_ASCII = bytes(range(32, 127))
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
@@ -34,7 +35,9 @@ def one_line(text: str | None) -> str:
     """With single spaces, and no character that a terminal or a line-based format would act on."""
     if not text:
         return ""
-    if not text.isprintable():
+    # `isprintable` takes ten times as long as deleting the usual bytes, so it gets only the rest.
+    unusual = text.encode("utf-8", "surrogatepass").translate(None, _PRINTABLE_ASCII)
+    if unusual and not unusual.decode("utf-8", "surrogatepass").isprintable():
         return " ".join(CONTROL.sub(" ", text).split())
     return " ".join(text.split()) if "  " in text else text.strip()
 
@@ -51,10 +54,20 @@ def prose(text: str | None) -> str:
     return "" if len(text) < 25 and text.lower() in _PLACEHOLDERS else text
 
 
+def _unformatted(value: str) -> str:
+    """A whole number as it was before a spreadsheet's number format. Other text stays."""
+    value = unicodedata.normalize("NFKC", value).strip()
+    if _THOUSANDS.fullmatch(value):
+        return re.sub("[^0-9]", "", value)
+    if (found := _EXPONENT.fullmatch(value)) and len(found[2]) == int(found[3]):
+        return found[1] + found[2]  # with fewer decimals, digits have been lost
+    return value
+
+
 def year_in(*dates: str | None) -> int | None:
     """The first year in the first date that has one."""
-    for date in dates:
-        if date and (found := _YEAR.search(date)):
+    for date in filter(None, dates):
+        if found := _YEAR.search(date) or _YEAR.search(_unformatted(date)):
             return int(found[1])
     return None
 
@@ -62,12 +75,7 @@ def year_in(*dates: str | None) -> int | None:
 def pmid_in(*values: str | None) -> int | None:
     """The first value that is a PMID: bare, labelled, as a link or as a spreadsheet shows it."""
     for value in filter(None, values):
-        value = unicodedata.normalize("NFKC", value).strip()
-        if _THOUSANDS.fullmatch(value):
-            value = re.sub("[^0-9]", "", value)
-        elif (found := _EXPONENT.fullmatch(value)) and len(found[2]) == int(found[3]):
-            value = found[1] + found[2]  # with fewer decimals, digits have been lost
-        if found := _PMID.fullmatch(value):
+        if found := _PMID.fullmatch(_unformatted(value)):
             return int(found[1])
     return None
 

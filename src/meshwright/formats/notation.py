@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from meshwright.document import Document, Heading, Qualifier
 from meshwright.formats.fields import one_line
@@ -19,6 +20,10 @@ LISTED = "MeSH headings among the keywords"
 
 def parse_heading(text: str) -> Heading:
     """One heading. No star is read as minor and no qualifier as none."""
+    return (_remembered if len(text) < 200 else _parse)(text)
+
+
+def _parse(text: str) -> Heading:
     text = one_line(text).replace("\u2010", "-")  # Cochrane's hyphen
     if found := _ID.fullmatch(text.strip("*")):
         pair = (Qualifier(found[2].upper(), major="*" in text),) if found[2] else ()
@@ -45,6 +50,9 @@ def parse_heading(text: str) -> Heading:
     if _ID.fullmatch(name):
         return Heading(name.upper(), major=major, qualifiers=tuple(qualifiers))
     return Heading(name=name, major=major, qualifiers=tuple(qualifiers))
+
+
+_remembered = lru_cache(maxsize=8192)(_parse)  # a few headings make up most of any file
 
 
 def parse_headings(texts: Iterable[str]) -> tuple[Heading, ...] | None:

@@ -35,7 +35,7 @@ def has_text(layout: Layout) -> bool:
 
 def fitness(layout: Layout) -> tuple[bool, int, bool]:
     """How much a row looks like a header. A title above one names no field and fills one cell."""
-    filled = sum(bool(name.strip()) for name in layout.header)
+    filled = len(layout.header) - layout.header.count("")
     return has_text(layout), len(layout.places), not layout.places and filled > 1
 
 
