@@ -81,11 +81,13 @@ def _new_cells(document: Document) -> dict[str, Any]:
 
 
 def _append(cells: dict[str, Any], key: str, values: Iterable[str]) -> None:
-    cells[key] = "; ".join(filter(None, (as_text(cells.get(key)), *values)))
+    cells[key] = "; ".join(filter(None, (as_text(cells.get(key, "")), *values)))
 
 
 def _add_concepts(cells: dict[str, Any], document: Document) -> None:
     for kind in concepts.KINDS:
+        if not (getattr(document, kind) or concepts.own(document, kind)):
+            continue
         written = concept_names(cells, kind)
         for whose, listed in (("own", concepts.own), ("automatic", concepts.added)):
             if new := concepts.missing(listed(document, kind), written):
@@ -156,4 +158,4 @@ def as_sheet(records: Iterable[Record]) -> Iterator[Sheet]:
 
 def cell_text(value: Any) -> str:
     """As `as_text`, but a frame's lists and dicts are spelled out rather than refused."""
-    return str(value) if isinstance(value, list | tuple | dict | bytes) else as_text(value)
+    return str(value) if isinstance(value, (list, tuple, dict, bytes)) else as_text(value)

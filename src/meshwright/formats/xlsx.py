@@ -104,7 +104,9 @@ def read(file: Input) -> Iterator[Record]:
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, date_format: Any) -> None:
     """By its type, so that no text is ever taken for a formula or a link."""
-    text = cell_text(value).encode(errors="replace").decode()
+    text = cell_text(value)
+    if not text.isascii():
+        text = text.encode(errors="replace").decode()  # the stray bytes of a bad row
     if len(text) > LONGEST_CELL or row >= MOST_ROWS or column >= MOST_COLUMNS:
         raise DataError(
             f"row {row + 1} does not fit in a workbook, which holds {MOST_ROWS:,} rows and "
@@ -126,10 +128,11 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, date_format: Any)
 def _fill(workbook: Any, table: Sheet) -> None:
     sheet = workbook.add_worksheet("Records")
     date_format = workbook.add_format({"num_format": "yyyy-mm-dd"})
-    sheet.set_row(0, None, workbook.add_format({"bold": True}))
+    sheet.set_default_row(45)  # or a wrapped abstract would fill the screen
+    sheet.set_row(0, 18, workbook.add_format({"bold": True}))
     for column, (key, name) in enumerate(table.header.items()):
-        # Room for the header beside its filter button.
-        sheet.set_column(column, column, _WIDTHS.get(key, min(max(len(name) + 4, 12), 40)))
+        width = _WIDTHS.get(key, min(max(len(name) + 4, 12), 40))  # with room for a filter button
+        sheet.set_column(column, column, width)
     for row, cells in enumerate(chain([table.header.values()], table.rows)):
         for column, value in enumerate(cells):
             if value is not None:
@@ -144,7 +147,11 @@ def write(records: Iterable[Record], stream: IO[bytes]) -> None:
 
     with as_sheet(records) as table, TemporaryDirectory() as scratch:
         path = Path(scratch, "workbook.xlsx")
-        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        options = {
+            **{"constant_memory": True, "tmpdir": scratch, "use_zip64": True},
+            # Unwrapped text would run on into an empty neighbour.
+            "default_format_properties": {"text_wrap": True, "valign": "top", "align": "left"},
+        }
         try:
             with xlsxwriter.Workbook(path, options) as workbook:
                 _fill(workbook, table)
