@@ -7,6 +7,7 @@ work folder for the next run. Needs Linux, and Python 3.11 or 3.12 for PECOS.
 """
 
 import argparse
+import compileall
 import logging
 import os
 import sys
@@ -20,6 +21,8 @@ from common import CORES, MESHWRIGHT, CommandError, best_run, log, megabytes, ta
 from peer_measures import Result, Scaling, Texts
 from peer_plot import plot
 from peer_setup import PEERS, Workshop
+
+import meshwright
 
 Row = tuple[str, str, str, str]
 
@@ -65,10 +68,9 @@ def ratio_targets(results: dict[str, Result]) -> Iterator[Row]:
         yield at_most(f"`train --preset fast`, time over {label}", share, target, "{:.2f}x")
         share = ratio(fast.training_cpu_seconds, peer and peer.training_cpu_seconds)
         yield "the same in CPU time", "", f"{share:.2f}x" if share else "not measured", ""
-    yield at_most("cold `index --text`", hybrid.cold_seconds, 1)
-    yield at_least(
-        "the soonest peer's cold start over ours", ratio(soonest, hybrid.cold_seconds), 3
-    )
+    for method, result in (("hybrid", hybrid), ("fast", fast)):
+        yield at_most(f"cold `index --text`, `{method}`", result.cold_seconds, 1)
+        yield at_least("the soonest peer's over that", ratio(soonest, result.cold_seconds), 3)
 
 
 def own_targets(model: Path, texts: Texts, scalings: dict[str, Scaling]) -> Iterator[Row]:
@@ -133,6 +135,8 @@ def compare(arguments: argparse.Namespace) -> None:
             models[method], usage = workshop.train_meshwright(preset)
             trainings[method] = [usage]
 
+    # As pip does when it installs, and has done for the peers.
+    compileall.compile_dir(Path(meshwright.__file__).parent, quiet=1)
     started, load = time.perf_counter(), os.getloadavg()[0]
     texts = Texts(arguments.data, arguments.scale)
     results, scalings = {}, {}
