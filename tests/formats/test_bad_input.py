@@ -110,14 +110,7 @@ def test_a_late_stray_byte_fails_its_own_record():
     assert "save the file as UTF-8" in bad.error
 
 
-def test_json_lines_are_utf_8():
-    line = EXPORTS["jsonl"]
-    bad, good = read(line.encode("cp1252") + line.encode())
-    assert good.title == samples.TITLE
-    assert "line 1: holds bytes of another encoding" in bad.error
-
-
-@pytest.mark.parametrize("export", sorted(EXPORTS.keys() - {"jsonl"}))
+@pytest.mark.parametrize("export", EXPORTS)
 @pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
 def test_joined_encodings_are_never_garbled(export, encodings):
     text = EXPORTS[export].replace('\\"o', "ö").replace("\\u00f6", "ö") + "\n"

@@ -95,8 +95,7 @@ def test_interrupted_writing_leaves_nothing(extension, mishap, raised, tmp_path)
     assert not list(tmp_path.iterdir())
 
 
-def test_json_lines_load_no_library_of_another_format():
-    heavy = "{'lxml', 'numpy', 'xlsxwriter', 'pypdfium2', 'python_calamine', 'pylatexenc', 'bs4'}"
-    code = f"import sys, meshwright; [*meshwright.read('-')]; print({heavy} & sys.modules.keys())"
-    loaded = subprocess.check_output([sys.executable, "-c", code], input=b'{"id": "1"}\n')
-    assert loaded.strip() == b"set()"
+def test_importing_loads_no_library_of_a_format():
+    heavy = "{'lxml', 'numpy', 'xlsxwriter', 'pypdfium2', 'python_calamine', 'pylatexenc'}"
+    code = f"import sys, meshwright.formats; print({heavy} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"set()"

@@ -25,9 +25,7 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize(
-    ("export", "saved"), sorted({*product(EXPORTS, SAVED)} - {("jsonl", "cp1252")})
-)
+@pytest.mark.parametrize(("export", "saved"), list(product(EXPORTS, SAVED)))
 def test_every_export_gives_the_same_citation(export, saved):
     [document] = read(SAVED[saved](EXPORTS[export]))
     assert (document.id, document.pmid, document.year) == ("99000001", 99000001, 2019)

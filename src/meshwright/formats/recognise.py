@@ -40,7 +40,7 @@ def has_envelope(opening: str) -> bool:
 
 
 def _json(opening: str) -> str:
-    first, _, rest = opening.replace("\r", "\n").partition("\n")
+    first, _, rest = opening.partition("\n")
     has_lines = first.rstrip().endswith("}") or rest.lstrip().startswith("{")
     is_array = opening[0] == "[" or has_envelope(opening)
     return "jsonl" if has_lines and not is_array else "json_records"
@@ -98,9 +98,6 @@ def recognise(file: Input) -> str:
     for magic, packer in _PACKED.items():
         if file.head.startswith(magic):
             raise file.refusal(f"is packed with {packer}; unpack it, or use gzip")
-    if file.head.startswith(b'{"') and _json(file.head.decode(errors="replace")) == "jsonl":
-        file.encoding = "utf-8"  # by its definition, so nothing is loaded to find out
-        return "jsonl"
     opening = file.opening.lstrip()
     if not opening:
         raise file.refusal("the file is empty; export it again")
