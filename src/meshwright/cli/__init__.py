@@ -28,6 +28,8 @@ app.add_typer(download.download, name="download")
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # it would garble accents in --text and file names
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if isinstance(sys.stdout, io.TextIOWrapper):  # data is UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     logger = logging.getLogger("meshwright")
