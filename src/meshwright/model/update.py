@@ -178,10 +178,11 @@ def update(
     check_destination(Path(output))
     manifest, old = read_manifest(source), Model(source)
     new = Thesaurus.of(edition_from(mesh, terms or {}, old.thesaurus.edition))
+    gone = np.array([id_ not in new.numbers for id_ in old.thesaurus.ids])
     with atomic_folder(Path(output)) as folder:
         moves = move_model(old, new, folder)
         seal(folder, replace(manifest, mesh_year=new.year))
-    gone = np.array([id_ not in new.numbers for id_ in old.thesaurus.ids])
+        del old  # Windows cannot rename a folder whose files are mapped
     logger.info(
         "Wrote %s: %d headings are new, %d were merged into others and %d dropped",
         output,
