@@ -74,7 +74,25 @@ def test_running_heads_go_and_a_word_is_joined_across_them():
     ]
     document = read([COVER, *pages])
     assert document.title == TITLE
-    assert document.abstract.partition("2024 ")[2] == " ".join(texts).replace("- ", "")
+    once = ["Collège valdorien", "Page 2 sur 7"]
+    assert document.abstract.partition("2024 ")[2] == " ".join([*texts, *once]).replace("- ", "")
+
+
+@pytest.mark.parametrize(
+    "tops",
+    [
+        ["Maladie de Parkinson"] * 3,
+        ["Carence en vitamine B1", "Carence en vitamine B6", "Carence en vitamine B12"],
+        ["Diabète de type 1"] * 3 + ["Diabète de type 2"] * 3,
+        ["12 15 18", "40 45 50", "70 80 90"],
+    ],
+)
+def test_text_that_recurs_at_the_top_of_pages_is_not_lost(tops):
+    pages = [
+        [top, f"Voici la suite du texte, partie {'abcdef'[at]}."] for at, top in enumerate(tops)
+    ]
+    abstract = read([COVER, *pages]).abstract
+    assert [abstract.count(f"{top} ") + abstract.endswith(top) for top in tops] == [1] * len(tops)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A PDF's text layer, as prose: without running heads, and with its lines and words rejoined."""
+"""A PDF's text layer, as prose: its running heads set aside, its lines and words rejoined."""
 
 import re
 import threading
@@ -36,8 +36,10 @@ _CHARACTERS = str.maketrans(
 _LINE_ENDS = tuple(map(ord, "\n\x02\ufffe"))
 _BROKEN_WORD = re.compile(r"\b(\w{1,40})-\n(?=(\w{1,40}))")
 _COMPOUND = re.compile(r"\b(\w{1,40})-(?=(\w{1,40}))")
+_NUMBER = re.compile("[0-9]{1,5}")
 
 Lines = list[str]
+Wording = tuple[str, int | None]  # a line, and how far a number in it is from its page's
 
 
 def _pages(file: Input, pdf: pypdfium2.PdfDocument) -> Iterator[Lines]:
@@ -72,15 +74,33 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W\d_]+", "", text.casefold())
 
 
-def _without_running_heads(pages: list[Lines]) -> list[Lines]:
-    """Lines that recur, but for their numbers, at the ends of three pages and a quarter of all."""
-    margins = [{*lines[:MARGIN_LINES], *lines[-MARGIN_LINES:]} - _LONE_HYPHEN for lines in pages]
-    counts = Counter(key for margin in margins for key in set(map(_letters, margin)))
+def _wordings(line: str, page: int) -> list[Wording]:
+    """What a running head may share with its repeats: all of it, or all but the page's number."""
+    exact = "".join(line.casefold().split())
+    unnumbered = _NUMBER.sub("0", exact)
+    return [(exact, None), *((unnumbered, int(one) - page) for one in _NUMBER.findall(line))]
+
+
+def _margin(lines: Lines, page: int) -> dict[int, list[Wording]]:
+    places = range(len(lines))
+    ends = (*places[:MARGIN_LINES], *places[-MARGIN_LINES:])
+    return {at: _wordings(lines[at], page) for at in ends if lines[at] not in _LONE_HYPHEN}
+
+
+def _split_running_heads(pages: list[Lines]) -> tuple[list[Lines], Lines]:
+    """The pages without what recurs at the ends of three and a quarter of all; and that, once."""
+    margins = [_margin(lines, page) for page, lines in enumerate(pages)]
+    counts = Counter(one for margin in margins for one in set(chain(*margin.values())))
     fewest = max(3, len(pages) / 4)
-    return [
-        [line for line in lines if line not in margin or counts[_letters(line)] < fewest]
-        for lines, margin in zip(pages, margins, strict=True)
-    ]
+    kept: list[Lines] = [[] for _ in pages]
+    heads: dict[Wording, str] = {}
+    for page, lines in enumerate(pages):
+        for at, line in enumerate(lines):
+            if recurring := [one for one in margins[page].get(at, ()) if counts[one] >= fewest]:
+                heads.setdefault(recurring[0], line)
+            else:
+                kept[page].append(line)
+    return kept, list(filter(_letters, heads.values()))
 
 
 def _mended(lines: Lines) -> Lines:
@@ -125,9 +145,10 @@ def _split_title(cover: Lines, sizes: list[int], stated: str) -> tuple[str, set[
     title = " ".join(_mended([cover[at] for at in largest]))
     rest = [line for at, line in enumerate(cover) if at not in largest and line.strip()]
     # The stated title is often a file's or a template's name: trust it if the page bears it out.
-    is_borne_out = " " in stated and _letters(stated) in _letters("".join(_mended(cover)))
-    if is_borne_out and len(_letters(stated)) > len(_letters(title)):
-        return stated, {line for line in cover if _letters(line) != _letters(stated)}
+    letters = _letters(stated)
+    is_borne_out = " " in stated and letters in _letters("".join(_mended(cover)))
+    if is_borne_out and len(letters) > len(_letters(title)):
+        return stated, {line for line in cover if _letters(line) != letters}
     if not title and len(rest[0]) <= LONGEST_TITLE:
         return " ".join(_mended(rest[:1])), set(rest[1:])
     return title, set(rest)
@@ -148,8 +169,12 @@ def read(file: Input) -> Iterator[Document]:
         raise file.refusal("the PDF is truncated or damaged; download it again") from error
     # The title is looked for on the cover as it is, since it may also be the running head.
     title, others = _split_title(pages[first], sizes, stated)
-    cover, *below = _without_running_heads(pages)[first:]
+    pages, heads = _split_running_heads(pages)
+    cover, *below = pages[first:]
     text = _paragraphs(_mended([*(line for line in cover if line in others), *chain(*below)]))
     if len(_letters(title + text)) < FEWEST_LETTERS * (len(pages) - 1):
         raise file.refusal(_SCANNED)
-    yield titled(title, text, file.file_name)
+    # A chapter's name or a slide that is built up recurs too. At the end, it breaks no sentence.
+    said = _letters(title)
+    heads = _mended([line for line in heads if _letters(line) != said])
+    yield titled(title, "\n".join([text.rstrip(), *heads]), file.file_name)
