@@ -411,3 +411,11 @@ def test_real_exports():
 def test_a_row_number_is_no_pmid(extra):
     lines = (f'{{"id": "{id_}", "title": "T"{extra}}}\n' for id_ in (7, 99000001))
     assert [each.pmid for each in read("".join(lines))] == [None, 99000001]
+
+
+@pytest.mark.parametrize(
+    ("other", "named"), [("%", "#"), ("Note", "Note+"), ("Note", "Please " * 40 + "describe")]
+)
+def test_a_named_column_is_the_one_spelled_so(other, named):
+    [document] = read(f"Title,{other},{named}\nZinc,12,It heals.\n", columns={"abstract": named})
+    assert document.abstract == "It heals."

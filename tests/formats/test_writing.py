@@ -345,3 +345,15 @@ def test_table():
         "7  Zinc\n  0.90  D000368     Aged\n  0.80  D006801     Humans\n"
         "  0.70  D014945     Wound Healing/*drug effects\n\n8\n  error: bad\n"
     )
+
+
+def test_ris_tags_do_not_widen_a_table_without_end():
+    ris = "".join(f"TY  - JOUR\nTI  - Zinc\nX{n:03}  - kept\nER  - \n" for n in range(900))
+    header, *rows = written(read(ris), "csv").decode().splitlines()
+    assert header.count("RIS ") == 201
+    assert all("kept" in row for row in rows) and rows[-1].endswith("X899: kept")
+
+
+def test_an_abstract_in_several_ris_fields_stands_once_in_a_table():
+    ris = "TY  - JOUR\nTI  - Zinc\nAB  - It was tried.\nAB  - It heals.\nER  - \n"
+    assert written(read(ris), "csv").count(b"It heals.") == 1

@@ -60,12 +60,19 @@ def fold(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name).casefold())
 
 
+def place_of(name: str, header: Sequence[str]) -> int | None:
+    """The column that the user names. Its exact spelling wins, since "%" and "#" fold alike."""
+    if name in header:
+        return header.index(name)
+    folded = [fold(each[:200]) for each in header]
+    return folded.index(wanted) if (wanted := fold(name[:200])) and wanted in folded else None
+
+
 def locate(header: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
     """Each field's place in a header. `columns`, the user's names, outrank ours."""
     folded = [fold(name[:200]) for name in header]
-    named = {
-        field: folded.index(fold(name)) for field, name in columns.items() if fold(name) in folded
-    }
+    places = {field: place_of(name, header) for field, name in columns.items()}
+    named = {field: place for field, place in places.items() if place is not None}
     if "ti" in folded and not {"au", "pt", "vn"}.isdisjoint(folded):
         # Among the tags of Web of Science and Ovid, ID holds keywords.
         folded = ["" if name == "id" else name for name in folded]

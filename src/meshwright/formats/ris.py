@@ -206,6 +206,7 @@ def _other_columns(document: Document) -> dict[str, str]:
     entry, doi = Entry(document.source.record), details_of(document).doi
     shown = {document.title, document.abstract, document.journal, document.journal_title}
     shown |= {"", document.id, str(document.year)}
+    shown.update(map(prose, entry.all("AB")))  # the abstract joins them
     columns: dict[str, list[str]] = {}
     for tag in (tag for tag in entry.by_tag if tag not in _DETAILS):
         texts = entry.each_line(tag)

@@ -49,9 +49,8 @@ def find_header(
 
 def header_problem(layout: Layout, columns: Mapping[str, str]) -> str | None:
     present = ", ".join(name[:40] for name in layout.header[:12] if name.strip())
-    folded = {names.fold(name) for name in layout.header}
     for name in columns.values():
-        if names.fold(name) not in folded:
+        if names.place_of(name, layout.header) is None:
             return f"no column is called {name!r}; the columns are {present}"
     if not has_text(layout):
         return f"no column of text among {present}; name one, as in --column abstract=HEADER"

@@ -33,6 +33,7 @@ _HEADERS = {
 }
 _OURS = ("automatic", "automatic_ids", "automatic_scores")
 _CELL = 32_000  # characters, a little under what a spreadsheet's cell holds
+_MOST_TAGS = 200  # with a column each; past any exporter's, and every row pays for every column
 
 
 class Sheet(NamedTuple):
@@ -51,7 +52,21 @@ def _keys(layout: Layout) -> list[str]:
     return keys
 
 
-def _new_cells(document: Document) -> dict[str, Any]:
+def _gathered(columns: dict[str, str], tags: set[str]) -> dict[str, str]:
+    """`tags` are those with a column so far. Once there are too many, new ones share a column."""
+    own, others = {}, []
+    for header, text in columns.items():
+        if not header.startswith("RIS ") or not text:
+            own[header] = text
+        elif header in tags or len(tags) < _MOST_TAGS:
+            tags.add(header)
+            own[header] = text
+        else:
+            others.append(f"{header.removeprefix('RIS ')}: {text}")
+    return own | {"RIS others": "; ".join(others)}
+
+
+def _new_cells(document: Document, tags: set[str]) -> dict[str, Any]:
     details = details_of(document)
     optional = {
         "body": document.body if document.original is None else "",
@@ -64,7 +79,7 @@ def _new_cells(document: Document) -> dict[str, Any]:
     }
     lists = {"authors": "; ".join(details.authors)}
     if other_columns := getattr(document.source, "other_columns", None):
-        lists |= other_columns(document)
+        lists |= _gathered(other_columns(document), tags)
     for key, text in lists.items():
         optional[key] = text[:_CELL]
         # A consortium or a reference list must not cost the whole workbook.
@@ -121,6 +136,7 @@ def _new_columns(keys: set[str]) -> dict[str, str]:
 def as_sheet(records: Iterable[Record]) -> Iterator[Sheet]:
     """Any record may bring a new column, so the rows wait on disk until the header is known."""
     given: dict[str, str] = {}
+    tags: set[str] = set()
     used, count, layout, keys, delimiter = set[str](), 0, None, [], ""
     with TemporaryFile() as waiting:
         for record in records:
@@ -133,7 +149,7 @@ def as_sheet(records: Iterable[Record]) -> Iterator[Sheet]:
                         given.setdefault(key, name)
                 cells = dict(zip(keys, source.record.cells, strict=False))
             elif document:
-                cells = _new_cells(document)
+                cells = _new_cells(document, tags)
             else:
                 cells = {"pmid" if "pmid" in given else "id": record.id}
             if document:
