@@ -207,6 +207,21 @@ def test_named_columns_are_read_and_the_others_written_back(client):
     assert "Cote;Titre;Propos;" in header and row.startswith(f"W 12;{TITLE};{ABSTRACT};")
 
 
+def test_columns_named_for_one_table_do_not_cost_another(client):
+    tables = {
+        "odd.csv": f"Titre;Description;Propos\n{TITLE};1 vol., 24 cm;{ABSTRACT}\n",
+        "usual.csv": f"Title;Abstract\n{TITLE};{ABSTRACT}\n",
+        "other.csv": f"Titre;Histoire\n{TITLE};{ABSTRACT}\n",
+    }
+    files = [("files", table) for table in tables.items()]
+    asked = client.post("/api/batches/columns", files=files).json()
+    assert asked["columns"] == {"title": "Titre", "abstract": "Description"}
+    added = client.post("/api/batches", files=files, data={"columns": '{"abstract": "Propos"}'})
+    odd, usual, other = exported(client, f"/api/batches/{added.json()['id']}")
+    assert odd["abstract"] == usual["abstract"] == ABSTRACT
+    assert "no column is called 'Propos'" in other["error"]
+
+
 def test_a_refused_upload_leaves_nothing(client, monkeypatch):
     monkeypatch.setattr(limits, "UPLOAD_RECORDS", 2)
     before = client.get("/api/batches").json()

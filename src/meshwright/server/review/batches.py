@@ -13,6 +13,7 @@ from meshwright.formats.fields import one_line
 from meshwright.formats.notation import kept_and_added
 from meshwright.server import limits
 from meshwright.server.dispatcher import characters
+from meshwright.server.review.columns import columns_for
 from meshwright.server.review.decisions import curated, standing
 from meshwright.server.review.records import Batch, Review
 from meshwright.server.review.store import ReviewStore, Upload
@@ -32,7 +33,8 @@ def _read(files: Sequence[Upload], columns: dict[str, str]) -> list[Record]:
     for file in files:
         start = len(records)
         try:
-            for number, record in enumerate(read_bytes(file.content, file.name, columns), 1):
+            named = columns_for(file, columns) if len(files) > 1 else columns
+            for number, record in enumerate(read_bytes(file.content, file.name, named), 1):
                 if record.id == f"record-{number}":  # each file counts from 1
                     record = replace(record, id=f"record-{start + number}")
                 records.append(record)
