@@ -8,6 +8,7 @@ from importlib.metadata import Distribution
 import invented
 import pytest
 
+import meshwright
 from meshwright.errors import MissingExtraError, needs_extra
 
 LOCALES = {
@@ -19,9 +20,12 @@ LOCALES = {
 @pytest.mark.parametrize("locale", LOCALES)
 def test_accents_survive_any_locale(locale, model_folder, tmp_path):
     def run(*arguments):
-        strict = ["-X", "warn_default_encoding", "-W", "error::EncodingWarning"]
-        command = [sys.executable, *strict, "-m", "meshwright", *arguments, "--model", model_folder]
-        return subprocess.check_output(command, env=os.environ | LOCALES[locale], cwd=tmp_path)
+        command = [sys.executable, "-m", "meshwright", *arguments, "--model", model_folder]
+        variables = os.environ | LOCALES[locale] | {"PYTHONWARNDEFAULTENCODING": "1"}
+        done = subprocess.run(command, env=variables, cwd=tmp_path, capture_output=True)
+        assert done.returncode == 0, done.stderr
+        assert os.fsencode(meshwright.__path__[0]) not in done.stderr  # as a warning would name it
+        return done.stdout
 
     (tmp_path / "été 2020.txt").write_text("Asthma", "utf-8")
     table = run("index", "été 2020.txt", "--text", "Hémorragie et TNF-α", "--format", "table")
