@@ -80,29 +80,19 @@ def write_records(
 ) -> None:
     """Write every record and name each failure; then exit with status 1 if there was one."""
     from meshwright import formats
-    from meshwright.document import Failure
-    from meshwright.formats.fields import one_line
+    from meshwright.formats.watch import Watch
 
     _protect(formats.expand(inputs), output)
-    total = failures = 0
-
-    def watched() -> "Iterator[Record]":
-        nonlocal total, failures
-        for record in records:
-            total += 1
-            if isinstance(record, Failure):
-                failures += 1
-                logger.error("meshwright: %s", one_line(f"{record.error} (id {record.id})"))
-            yield record
-
+    watch = Watch(records)
     try:
-        formats.write(watched(), output, format, replace=replace)
+        formats.write(watch, output, format, replace=replace)
     except BrokenPipeError:
         # The reader has what it wanted. Typer would make this status 1.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    if failures and output and output.is_file():  # a file that is refused whole exits 1 too
-        logger.error("Wrote %s, with errors in %s records", output, f"{failures:,} of {total:,}")
-    if failures:
+    if watch.failures:
+        if output and output.is_file():  # a file that is refused whole exits 1 too
+            share = f"{watch.failures:,} of {watch.total:,}"
+            logger.error("Wrote %s, with errors in %s records", output, share)
         raise typer.Exit(1)
 
 

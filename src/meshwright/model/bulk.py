@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import socket
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,9 @@ from msgspec import Struct
 
 from meshwright import formats
 from meshwright.atomic import remove_drafts
-from meshwright.document import Failure, Record
 from meshwright.errors import DataError, UsageError
 from meshwright.formats.fields import one_line
+from meshwright.formats.watch import Watch
 from meshwright.model.cluster import on_cluster
 from meshwright.model.indexer import Indexer, load
 from meshwright.model.options import parse_options
@@ -172,26 +172,16 @@ def _valid_receipt(recipe: Recipe, source: Path, target: Path) -> Receipt | None
 
 
 def _index_file(indexer: Indexer, recipe: Recipe, source: Path, target: Path) -> Outcome:
-    records = bad_records = 0
-
-    def counted(results: Iterable[Record]) -> Iterator[Record]:
-        nonlocal records, bad_records
-        for result in results:
-            records += 1
-            if isinstance(result, Failure):
-                bad_records += 1
-                logger.error("meshwright: %s", one_line(f"{result.error} (id {result.id})"))
-            yield result
-
     stamp, receipt_path = recipe.stamp(source), _receipt_path(target)
     receipt_path.parent.mkdir(parents=True, exist_ok=True)
     receipt_path.unlink(missing_ok=True)
     try:
-        results = indexer.index(formats.read(source, columns=recipe.columns), **recipe.options)
-        formats.write(counted(results), target, recipe.format, replace=recipe.replace)
+        records = formats.read(source, columns=recipe.columns)
+        results = Watch(indexer.index(records, **recipe.options))
+        formats.write(results, target, recipe.format, replace=recipe.replace)
     except DataError as error:
         return str(error)
-    receipt = Receipt(source.as_uri(), stamp, records, bad_records)
+    receipt = Receipt(source.as_uri(), stamp, results.total, results.failures)
     receipt_path.write_bytes(msgspec.json.encode(receipt))
     return receipt
 
