@@ -78,6 +78,13 @@ def test_running_heads_go_and_a_word_is_joined_across_them():
     assert document.abstract.partition("2024 ")[2] == " ".join([*texts, *once]).replace("- ", "")
 
 
+def test_a_running_foot_stays_one_when_its_page_number_grows_a_digit():
+    pages = [
+        [f"Voici la suite, partie {chr(96 + page)}.", f"Mars 2023 {page}"] for page in range(2, 12)
+    ]
+    assert read([COVER, *pages]).abstract.count("Mars 2023") == 1
+
+
 @pytest.mark.parametrize(
     "tops",
     [

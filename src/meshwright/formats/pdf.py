@@ -76,8 +76,7 @@ def _letters(text: str) -> str:
 
 def _wordings(line: str, page: int) -> list[Wording]:
     """What a running head may share with its repeats: all of it, or all but the page's number."""
-    exact = "".join(line.casefold().split())
-    unnumbered = _NUMBER.sub("0", exact)
+    exact, unnumbered = ("".join(one.casefold().split()) for one in (line, _NUMBER.sub("0", line)))
     return [(exact, None), *((unnumbered, int(one) - page) for one in _NUMBER.findall(line))]
 
 
