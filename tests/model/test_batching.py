@@ -24,6 +24,10 @@ def test_a_short_job_is_shared_evenly_but_a_tiny_one_is_not():
     assert [len(batch) for batch in batches([abstract] * 10, 3)] == [10]
 
 
+def test_long_lists_of_headings_make_small_batches():
+    assert max(map(len, batches([Document(title="Gout")] * 1500, 2, headings=1000))) <= 32
+
+
 def test_reading_ahead_does_not_grow_with_the_cores():
     def read_ahead(jobs):
         numbers = count()

@@ -7,16 +7,23 @@ from itertools import pairwise
 from meshwright.document import Document, Failure, Record
 
 LONGEST_TEXT = 20_000_000  # characters in one document
+USUAL_HEADINGS = 25
 
 # Work is counted in characters. Large batches spread NumPy's and Numba's cost for each call.
-_A_RECORD = 1_000  # what a record costs besides its text
+_A_HEADING = 40
 _LARGEST_BATCH = 1_250_000
 _SMALLEST_BATCH = 100_000  # worth a thread
 _LARGEST_ROUND = 6 * _LARGEST_BATCH  # so that memory does not grow with the cores
 
 
-def batches(records: Iterable[Record], jobs: int) -> Iterator[list[Record]]:
-    """In rounds of one equal batch a thread, so that none is left to finish alone."""
+def batches(
+    records: Iterable[Record], jobs: int, headings: int = USUAL_HEADINGS
+) -> Iterator[list[Record]]:
+    """In rounds of one equal batch a thread, so that none is left to finish alone.
+
+    `headings` is about the most that a record will get.
+    """
+    overhead = _A_HEADING * max(headings, USUAL_HEADINGS)
     most = min(jobs * _LARGEST_BATCH, _LARGEST_ROUND)
     held: list[Record] = []
     costs = [0]  # before each held record, and after the last
@@ -28,7 +35,7 @@ def batches(records: Iterable[Record], jobs: int) -> Iterator[list[Record]]:
                 problem = f"its text is longer than {LONGEST_TEXT:,} characters"
                 record = Failure(record.id, problem, record)
         held.append(record)
-        costs.append(costs[-1] + _A_RECORD + length)
+        costs.append(costs[-1] + overhead + length)
         if costs[-1] >= most:
             yield from _divided(held, costs, jobs)
             held, costs = [], [0]

@@ -14,13 +14,14 @@ from meshwright.document import Document, Failure, Heading, Record
 from meshwright.errors import DataError
 from meshwright.formats import as_records
 from meshwright.model.background import ASSIGNED
-from meshwright.model.batching import batches
+from meshwright.model.batching import USUAL_HEADINGS, batches
 from meshwright.model.folder import STARTER, Model, contains, read_manifest
 from meshwright.model.options import Options, parse_options
 from meshwright.model.ranking import PAPER_SYSTEMS, Chooser
 from meshwright.model.results import Assembler, grouped, named
 from meshwright.parallel import cores, ordered_map
 from meshwright.sources.batch import Batch
+from meshwright.sources.probe_net import CANDIDATES
 from meshwright.text.identity import identities
 
 Result = TypeVar("Result")
@@ -88,7 +89,9 @@ class Indexer:
             ]
 
         jobs = options.jobs or cores()
-        return chain.from_iterable(ordered_map(run_batch, batches(records, jobs), jobs))
+        # A low threshold keeps nearly every candidate.
+        headings = options.top or (USUAL_HEADINGS if options.threshold is None else CANDIDATES)
+        return chain.from_iterable(ordered_map(run_batch, batches(records, jobs, headings), jobs))
 
     def _checked(self, document: Document, result: Result, language: str) -> Result | Failure:
         if language in self.manifest.languages:
