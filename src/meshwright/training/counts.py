@@ -1,12 +1,13 @@
 """Counts over the corpus, taken a block of citations at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
 
 from meshwright.arrays import Bools, Ints, Ragged, rows_of
 from meshwright.model import background
+from meshwright.parallel import cores, ordered_map
 from meshwright.sources.bags import WHOLE
 from meshwright.sources.batch import Batch
 from meshwright.sources.dictionary import is_weak
@@ -24,6 +25,11 @@ def blocks(rows: Rows, size: int = _BLOCK) -> Iterator[Rows]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
+def summed(count: Callable[[Ints], Ints], rows: Ints) -> Ints:
+    """The total of `count` over blocks of `rows`, on every core."""
+    return sum(ordered_map(count, blocks(rows), cores()), count(rows[:0]))
+
+
 def is_among(documents: Ints, headings: Ints, labels: Ragged) -> Bools:
     """Whether each heading is one of its document's `labels`."""
     gold = np.sort(keys_of(rows_of(labels.offsets), labels.values["heading"]))
@@ -32,10 +38,11 @@ def is_among(documents: Ints, headings: Ints, labels: Ragged) -> Bools:
 
 def heading_uses(corpus: Corpus, rows: Ints, headings: int) -> Ints:
     """How many of the citations have each heading."""
-    uses = np.zeros(headings, np.int64)
-    for block in blocks(rows):
-        uses += np.bincount(corpus.labels.take(block).values["heading"], minlength=headings)
-    return uses
+
+    def count(block: Ints) -> Ints:
+        return np.bincount(corpus.labels.take(block).values["heading"], minlength=headings)
+
+    return summed(count, rows)
 
 
 def by_frequency(uses: Ints, settled: Ints) -> Outputs:
@@ -46,8 +53,9 @@ def by_frequency(uses: Ints, settled: Ints) -> Outputs:
 
 def heading_counts(corpus: Corpus, rows: Ints, headings: int) -> Ints:
     """`Background.counts`."""
-    counts = np.zeros((headings, background.KINDS_COUNTED), np.int64)
-    for block in blocks(rows):
+
+    def count(block: Ints) -> Ints:
+        counts = np.zeros((headings, background.KINDS_COUNTED), np.int64)
         labels, concepts = corpus.labels.take(block), corpus.concepts.take(block)
         facts, assigned = corpus.facts[block][rows_of(labels.offsets)], labels.values["heading"]
         matched, whole = concepts.items["id"], concepts.items["flags"] & WHOLE > 0
@@ -62,8 +70,10 @@ def heading_counts(corpus: Corpus, rows: Ints, headings: int) -> Ints:
             background.STARRED: assigned[labels.values["major"]],
             background.RECENT: assigned[np.isin(facts["year"], _RECENT_YEARS)],
         }.items():
-            counts[:, column] += np.bincount(chosen, minlength=headings)[:headings]
-    return counts
+            counts[:, column] = np.bincount(chosen, minlength=headings)[:headings]
+        return counts
+
+    return summed(count, rows)
 
 
 def entry_outcomes(batch: Batch, labels: Ragged, counted: Ints) -> Ints:

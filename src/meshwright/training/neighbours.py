@@ -1,6 +1,7 @@
 """The neighbour index, streamed from the prepared corpus to disk."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -8,10 +9,11 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.lib.format import open_memmap
 
-from meshwright.arrays import Ints, Ragged, load_arrays, offsets_of, rows_of, select_rows
+from meshwright.arrays import Ints, Ragged, load_arrays, offsets_of, rows_of
 from meshwright.errors import DataError
 from meshwright.kernel import kernel
-from meshwright.sources.bags import IN_TITLE, Bags
+from meshwright.parallel import cores, ordered_map
+from meshwright.sources.bags import IN_TITLE
 from meshwright.sources.keys import keys_of
 from meshwright.sources.neighbour_search import (
     FULL_WEIGHT,
@@ -29,6 +31,7 @@ _FACTS = np.dtype(
     [("pmid", np.uint32), ("text", np.uint64), ("knows_stars", bool), ("knows_pairs", bool)]
 )
 _PIECE = 8_192
+_REQUIRED_BITS = {"postings": 0, "title_postings": TITLE_BIT}  # of the terms that each holds
 
 
 class _Citations(NamedTuple):
@@ -53,16 +56,12 @@ def build_neighbours(
     """
     if len(rows) + (len(earlier.facts) if earlier else 0) > 1 << ROW_BITS:
         raise DataError(f"a neighbour index holds at most {1 << ROW_BITS:,} citations")
-    pieces = chain(_inherited(earlier, corpus, rows) if earlier else (), _pieces(corpus, rows))
+    own = ordered_map(partial(_piece, corpus), list(blocks(rows, _PIECE)) or [rows], cores())
+    pieces = chain(_inherited(earlier, corpus, rows) if earlier else (), own)
     write_corpus(cast("Iterator[Corpus]", pieces), folder)
     citations = load_arrays(folder, _Citations)
-    for name, required in (("postings", 0), ("title_postings", TITLE_BIT)):
-        counts = _count(citations.terms.values, required, len(lexicon.idf))
-        offsets = offsets_of(np.minimum(counts, postings_a_term))
-        np.save(folder / f"{name}.offsets.npy", offsets)
-        values = open_memmap(folder / f"{name}.values.npy", "w+", np.uint32, (int(offsets[-1]),))
-        _invert(citations.terms, required, Ragged(offsets, np.asarray(values)))
-        values.flush()
+    invert = partial(_write_postings, citations.terms, len(lexicon.idf), postings_a_term, folder)
+    list(ordered_map(invert, _REQUIRED_BITS, cores()))
     np.save(folder / "idf.npy", lexicon.idf)
     highest = citations.labels.values["heading"].max(initial=0)
     np.save(folder / "heading_count.npy", np.array([highest + 1], np.int64))
@@ -80,18 +79,23 @@ def _inherited(earlier: NeighbourIndex, corpus: Corpus, rows: Ints) -> Iterator[
         yield _Citations(earlier.facts[piece], *(part.take(piece) for part in parts))
 
 
-def _pieces(corpus: Corpus, rows: Ints) -> Iterator[_Citations]:
-    for start in range(0, max(len(rows), 1), _PIECE):
-        piece = rows[start : start + _PIECE]
-        offsets, positions = select_rows(corpus.terms.offsets, piece)
-        items = corpus.terms.items[positions]
-        weights = np.rint(FULL_WEIGHT * pmra_weights(Bags(offsets, items))).clip(1).astype(np.int64)
-        terms = items["id"].astype(np.int64) << TERM_SHIFT | weights
-        terms[items["flags"] & IN_TITLE > 0] |= TITLE_BIT
-        by_id = np.sort(keys_of(rows_of(offsets), terms)).astype(np.uint32)
-        facts = corpus.facts[piece][list(_FACTS.names or ())].astype(_FACTS)
-        labels, pairs = corpus.labels.take(piece), corpus.pairs.take(piece)
-        yield _Citations(facts, Ragged(offsets, by_id), labels, pairs)
+def _piece(corpus: Corpus, rows: Ints) -> _Citations:
+    offsets, items = bags = corpus.terms.take(rows)
+    weights = np.rint(FULL_WEIGHT * pmra_weights(bags)).clip(1).astype(np.int64)
+    terms = items["id"].astype(np.int64) << TERM_SHIFT | weights
+    terms[items["flags"] & IN_TITLE > 0] |= TITLE_BIT
+    by_id = np.sort(keys_of(rows_of(offsets), terms)).astype(np.uint32)
+    facts = corpus.facts[rows][list(_FACTS.names or ())].astype(_FACTS)
+    labels, pairs = corpus.labels.take(rows), corpus.pairs.take(rows)
+    return _Citations(facts, Ragged(offsets, by_id), labels, pairs)
+
+
+def _write_postings(terms: Ragged, size: int, most: int, folder: Path, name: str) -> None:
+    offsets = offsets_of(np.minimum(_count(terms.values, _REQUIRED_BITS[name], size), most))
+    np.save(folder / f"{name}.offsets.npy", offsets)
+    values = open_memmap(folder / f"{name}.values.npy", "w+", np.uint32, (int(offsets[-1]),))
+    _invert(terms, _REQUIRED_BITS[name], Ragged(offsets, np.asarray(values)))
+    values.flush()
 
 
 @kernel

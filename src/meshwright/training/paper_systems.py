@@ -18,7 +18,7 @@ from meshwright.methods.statistics import (
     manner_of,
 )
 from meshwright.training.corpus import Corpus
-from meshwright.training.counts import blocks, heading_uses, is_among
+from meshwright.training.counts import blocks, heading_uses, is_among, summed
 from meshwright.training.parts import SOURCES
 from meshwright.training.prepare import Prepared
 
@@ -68,17 +68,17 @@ def _as_share(fractions: Floats) -> Ints:
     return np.rint(FULL_SHARE * fractions.clip(0, 1)).astype(np.uint8)
 
 
-def _match_outcomes(corpus: Corpus, rows: Ints, headings: int) -> tuple[Ints, Ints]:
-    """[heading, manner]: the citations that matched it so, and those that did so rightly."""
-    matched, right = np.zeros((2, headings * MANNERS), np.int64)
-    for piece in blocks(rows):
-        concepts, labels = Ragged(*corpus.concepts).take(piece), corpus.labels.take(piece)
-        is_heading = concepts.values["id"] < headings
-        items, citation = concepts.values[is_heading], rows_of(concepts.offsets)[is_heading]
+def _match_outcomes(corpus: Corpus, rows: Ints, headings: int) -> Ints:
+    """[matched or rightly so, heading, manner]: counts of citations."""
+
+    def count(block: Ints) -> Ints:
+        concepts = Ragged(*corpus.concepts).take(block)
+        offsets, items = concepts.keep(concepts.values["id"] < headings)
         cells = items["id"] * MANNERS + manner_of(items)
-        np.add.at(matched, cells, 1)
-        np.add.at(right, cells[is_among(citation, items["id"], labels)], 1)
-    return matched.reshape(-1, MANNERS), right.reshape(-1, MANNERS)
+        right = cells[is_among(rows_of(offsets), items["id"], corpus.labels.take(block))]
+        return np.stack([np.bincount(one, minlength=headings * MANNERS) for one in (cells, right)])
+
+    return summed(count, rows).reshape(2, headings, MANNERS)
 
 
 def _expected_trust(matched: Ints, right: Ints) -> tuple[Floats, Floats]:
