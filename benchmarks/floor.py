@@ -10,7 +10,7 @@ import numpy as np
 from common import abstracts
 
 from meshwright.kernel import compile_kernels
-from meshwright.methods.hybrid import WIDTHS, describe
+from meshwright.methods.hybrid import WIDTHS, find_candidates
 from meshwright.model.folder import Model
 from meshwright.sources.dense import session
 from meshwright.sources.matching import match
@@ -53,7 +53,7 @@ def main(data: Path, model: Model) -> None:
     batches = [
         analyser.analyse(documents[at : at + BATCH]) for at in range(0, len(documents), BATCH)
     ]
-    pools = [describe(batch, sources, WIDTHS["fast"]) for batch in batches]
+    pools = [find_candidates(batch, sources, WIDTHS["fast"]) for batch in batches]
     bag, readings = sources.bag, [pool.reading for pool in pools]
     characters = np.mean([len(one.title) + len(one.abstract) for one in documents])
     tokens = np.mean([len(batch.tokens.start) for batch in batches]) / BATCH
@@ -80,7 +80,7 @@ def main(data: Path, model: Model) -> None:
             inputs * width / LINE * look_up + 4 * width**2 * floats + rows * width * product,
         ),
         "Candidates": (
-            seconds(lambda batch: describe(batch, sources, candidates), batches) - whole_bag,
+            seconds(lambda batch: find_candidates(batch, sources, candidates), batches) - whole_bag,
             (2 * candidates * (width / LINE + 4) + inputs + matches) * look_up,
         ),
         "Ranker": (seconds(ranker.rank, pools), candidates * (features + 32 + 2) * 64 * floats),

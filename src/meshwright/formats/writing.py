@@ -24,7 +24,7 @@ class Writer(NamedTuple):
 
 WRITERS = {
     "jsonl": Writer(".jsonl", "application/x-ndjson", "jsonl.write"),
-    "table": Writer(".txt", "text/plain; charset=utf-8", "table.write"),
+    "table": Writer(".txt", "text/plain; charset=utf-8", "terminal.write"),
     "nbib": Writer(".nbib", "application/nbib", "medline.write"),
     "ris": Writer(".ris", "application/x-research-info-systems", "ris.write"),
     "xml": Writer(".xml", "application/xml", "pubmed_xml_writer.write"),

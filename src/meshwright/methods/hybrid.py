@@ -54,7 +54,7 @@ class Sources(NamedTuple):
         return cls(analyser, Lore(background, bag.arrays, links.tree, links.actions, idf), bag)
 
 
-class Candidates(NamedTuple):
+class RankerInput(NamedTuple):
     """All that the ranker reads of a batch, and what later steps can reuse."""
 
     headings: Ints  # [document, width], padded with -1
@@ -107,7 +107,7 @@ def _votes(neighbours: Neighbours, index: NeighbourIndex) -> Scores:
     )
 
 
-def describe(batch: Batch, sources: Sources, width: int) -> Candidates:
+def find_candidates(batch: Batch, sources: Sources, width: int) -> RankerInput:
     nothing = Scores.empty(len(batch.documents))
     neighbours = sources.neighbours and nearest(batch, sources.neighbours)
     probed = sources.probe and sources.probe.read(batch)
@@ -136,7 +136,7 @@ def describe(batch: Batch, sources: Sources, width: int) -> Candidates:
         features[..., PANEL_CHANCE] = sigmoid(features[..., PANEL_LOGIT] + features[..., BONUS])
     rows = ranker_rows(sources.bag.arrays.layer.rows[headings])
     facts, regimes = _facts(batch), regimes_of(batch)
-    return Candidates(headings, features, rows, facts, regimes, reading, neighbours)
+    return RankerInput(headings, features, rows, facts, regimes, reading, neighbours)
 
 
 def ranker_logits(ranker: Any, inputs: Mapping[str, Any]) -> Floats:
@@ -158,7 +158,7 @@ class Ranker:
     def __init__(self, graph: Path | bytes, calibration: Calibration) -> None:
         self._session, self.calibration = session(graph), calibration
 
-    def rank(self, candidates: Candidates) -> tuple[Scores, Floats]:
+    def rank(self, candidates: RankerInput) -> tuple[Scores, Floats]:
         """The candidates' chances, in no order, and each one's chance of a star if assigned."""
         present = candidates.headings >= 0
         logits = ranker_logits(self._session, candidates._asdict() | {"present": present})

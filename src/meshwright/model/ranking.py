@@ -8,7 +8,7 @@ import numpy as np
 from meshwright.arrays import Bools, Floats, Ints, rows_of
 from meshwright.errors import UsageError, needs_extra
 from meshwright.methods.cutoffs import at_breakage, at_threshold, at_top
-from meshwright.methods.hybrid import WIDTHS, Candidates, describe, regimes_of
+from meshwright.methods.hybrid import WIDTHS, RankerInput, find_candidates, regimes_of
 from meshwright.methods.implications import with_implied
 from meshwright.methods.pairs import Pairs
 from meshwright.model.folder import Model
@@ -31,7 +31,7 @@ class Ranking(NamedTuple):
     scores: Scores
     stars: Floats | None = None  # each entry's chance of a star, if assigned
     pairs: Pairs | None = None
-    candidates: Candidates | None = None
+    candidates: RankerInput | None = None
     neighbours: Neighbours | None = None
     counts: Ints | None = None  # how many headings to give, by the count network
 
@@ -97,7 +97,7 @@ class Chooser:
             scores = reading.scores(self._width(CANDIDATES))
             return Ranking(scores, counts=reading.counts(scores) if options.predict_count else None)
         sources = model.sources(self.probe_kind if method == "hybrid" else None)
-        candidates = describe(batch, sources, self._width(WIDTHS[method]))
+        candidates = find_candidates(batch, sources, self._width(WIDTHS[method]))
         scores, stars = model.ranker(method).rank(candidates)
         return Ranking(scores, stars, candidates=candidates, neighbours=candidates.neighbours)
 

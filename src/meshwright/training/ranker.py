@@ -12,7 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from meshwright.arrays import Floats, Ints
 from meshwright.methods import pool
-from meshwright.methods.hybrid import EMBEDDED_HEADINGS, Sources, describe
+from meshwright.methods.hybrid import EMBEDDED_HEADINGS, Sources, find_candidates
 from meshwright.model.background import (
     FREQUENCY_SCALE,
     KINDS_COUNTED,
@@ -78,7 +78,7 @@ def as_users_bring(citations: Sequence[Citation], seed: int) -> list[Citation]:
 def examples_of(citations: list[Citation], sources: Sources, width: int) -> Examples:
     def piece(some: list[Citation]) -> Examples:
         batch = sources.analyser.analyse([one.document() for one in some])
-        found, labels = describe(batch, sources, width), labels_of(some)
+        found, labels = find_candidates(batch, sources, width), labels_of(some)
         stars = labels.keep(labels.values["major"])
         owners, shape = np.repeat(np.arange(len(some)), width), found.headings.shape
         assigned = is_among(owners, found.headings.ravel(), labels).reshape(shape)

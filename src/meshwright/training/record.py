@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from meshwright.arrays import Bools, Ints, Ragged, rows_of, save_arrays
 from meshwright.mesh.thesaurus import Thesaurus
 from meshwright.methods.cutoffs import at_threshold
-from meshwright.methods.hybrid import Ranker, Sources, describe, sigmoid
+from meshwright.methods.hybrid import Ranker, Sources, find_candidates, sigmoid
 from meshwright.methods.record import (
     EMBEDDED_HEADINGS,
     LEAST_HEADING_CHANCE,
@@ -204,7 +204,7 @@ def pair_threshold(
     gold = Ragged.of([one.pairs or () for one in citations], PAIR)
     if len(gold.values) < 200 or not len(net.arrays.qualifiers):
         return None
-    candidates = describe(
+    candidates = find_candidates(
         sources.analyser.analyse([one.document() for one in citations]), sources, width
     )
     scores, _ = ranker.rank(candidates)
