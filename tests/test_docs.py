@@ -105,7 +105,7 @@ def test_every_command_shown_can_be_parsed(page):
 def test_the_readme_shows_a_real_result():
     shown = next(text for language, text in blocks(ROOT / "README.md") if language == "text")
     arguments = ["index", str(ROOT / "examples" / "citations.xml"), "--format", "table"]
-    printed = CliRunner().invoke(app, arguments).stdout
+    printed = CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
     # Scores may differ in their last digit between processors.
     lines = [re.sub(r"^ +\d\.\d\d", "", line) for line in shown.splitlines()]
     assert [line for line in lines if line.strip() != "…" and line + "\n" not in printed] == []
