@@ -140,6 +140,6 @@ def _compile(function: Callable[..., Any]) -> Any:
     # it would go on running the old inline functions.
     function.__qualname__ = f"{function.__name__}_{_source_stamp()}"
     compiled = numba.njit(nogil=True, **_FLAGS)(function)
-    with suppress(RuntimeError):  # neither the installation nor the home folder can be written
+    with suppress(RuntimeError, AttributeError):  # nowhere to write, or NUMBA_DISABLE_JIT
         compiled.enable_caching()
     return compiled

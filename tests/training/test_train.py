@@ -216,6 +216,14 @@ def test_the_paper_s_network_and_mti_share_a_model(mesh, tmp_path, monkeypatch):
     assert "choose from hybrid, fast" in str(wrong.exception)
 
 
+def test_an_encoder_asks_for_its_extra_before_any_work(mesh, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    citations = invented.write_citations(tmp_path / "c.jsonl", range(40))
+    with pytest.raises(UsageError, match="'transformers' extra"):
+        meshwright.train(citations, tmp_path / "m", mesh=mesh, settings={"probe": {"encoder": "x"}})
+    assert not (tmp_path / "m.cache").exists()
+
+
 def test_a_missing_validation_file_is_a_wrong_call(mesh, tmp_path):
     citations = invented.write_citations(tmp_path / "c.jsonl", range(40))
     with pytest.raises(UsageError, match="--validation"):

@@ -4,6 +4,7 @@ import logging
 import shutil
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +71,9 @@ def train(
     changes = read_settings(Path(config)) if config else {}
     inherited = {"methods": manifest.methods} if manifest and not preset else {}
     chosen = choose_settings(preset or "default", inherited, changes, settings or {})
+    if chosen.probe.encoder:  # now, not after hours spent on the earlier stages
+        with needs_extra("transformers"):
+            import_module("transformers")
     destination = output.resolve()
     cache = Path(cache) if cache else destination.with_name(f"{destination.name}.cache")
     if cache.resolve().is_relative_to(destination):
