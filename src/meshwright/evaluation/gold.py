@@ -1,6 +1,5 @@
 """The gold standard: which records count, and what their indexers gave them."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -12,10 +11,8 @@ from meshwright.errors import DataError
 from meshwright.evaluation.hierarchy import Hierarchy
 from meshwright.evaluation.labels import Indexing, Vocabulary
 from meshwright.evaluation.results import LeftOut
-from meshwright.formats.fields import one_line
+from meshwright.formats.watch import Watch
 from meshwright.mesh.thesaurus import Thesaurus
-
-logger = logging.getLogger(__name__)
 
 REASONS = {
     "trained_on": "that the model was trained on",
@@ -49,11 +46,10 @@ def read_gold(
     kept: dict[tuple[str, str], tuple[Document, Indexing, int]] = {}
     seen: Counter[str] = Counter()
     left: Counter[str] = Counter()
-    for record in records:
+    for record in Watch(records):
         seen[record.id] += 1
         if isinstance(record, Failure):
             left["unreadable"] += 1
-            logger.error("meshwright: %s", one_line(f"{record.error} (id {record.id})"))
         elif record.headings is None:
             left["without_headings"] += 1
         elif trained_on(record):

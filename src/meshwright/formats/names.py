@@ -47,6 +47,7 @@ _NAMES = {
 }
 FIELDS = ("id", "pmid", "title", "abstract", "body", "journal", "year", "language", "headings")
 TEXT_FIELDS = ("title", "abstract", "body", "text")
+_LONGEST_NAME = 50  # of those that we know, with its spaces and signs
 _RANKED = {
     name: (field, rank)
     for field, names in _NAMES.items()
@@ -70,7 +71,8 @@ def place_of(name: str, header: Sequence[str]) -> int | None:
 
 def locate(header: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
     """Each field's place in a header. `columns`, the user's names, outrank ours."""
-    folded = [fold(name[:200]) for name in header]
+    # Every text is tried as a table, and folding its sentences would take longer than reading it.
+    folded = [fold(name) if len(name) <= _LONGEST_NAME else "" for name in map(str.strip, header)]
     places = {field: place_of(name, header) for field, name in columns.items()}
     named = {field: place for field, place in places.items() if place is not None}
     if "ti" in folded and not {"au", "pt", "vn"}.isdisjoint(folded):

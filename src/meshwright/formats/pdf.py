@@ -56,14 +56,15 @@ def _pages(file: Input, pdf: pypdfium2.PdfDocument) -> Iterator[Lines]:
 
 
 def _type_sizes(pdf: pypdfium2.PdfDocument, number: int) -> list[int]:
-    """For each of a page's first lines, the size of its largest letter that is not aslant."""
-    sizes, matrix = [0], pdfium.FS_MATRIX()
+    """For each of a page's first lines, the size of its largest initial that is not aslant."""
+    sizes, matrix, code = [0], pdfium.FS_MATRIX(), 0
     with closing(pdf[number]) as page, closing(page.get_textpage()) as layer:
         for index in range(min(layer.count_chars(), COVER_CHARACTERS)):
-            code = pdfium.FPDFText_GetUnicode(layer, index)
+            before, code = code, pdfium.FPDFText_GetUnicode(layer.raw, index)
             if code in _LINE_ENDS:
                 sizes.append(0)
-            elif code > ord("9") and pdfium.FPDFText_GetMatrix(layer, index, matrix):
+                code = 0  # a word that was broken goes on
+            elif before <= ord("9") < code and pdfium.FPDFText_GetMatrix(layer, index, matrix):
                 size = abs(pdfium.FPDFText_GetFontSize(layer, index) * matrix.d)
                 if abs(matrix.b) < abs(matrix.a) / 20 and size < 1_000:
                     sizes[-1] = max(sizes[-1], round(size))

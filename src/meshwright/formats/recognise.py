@@ -13,6 +13,7 @@ WEB_OF_SCIENCE = re.compile(r"\A\s*(?:FN .*\n+VR .*\s+)?PT [A-Z] *\n")
 _RECORD_KEY = re.compile(r'"(?:title|abstract|abstractText|text|headings|pmid)"\s*:')
 _JSON = re.compile(r"""\{\s*(?:["'}]|\Z)|\[\s*(?:\{\s*["}]|\]\s*\Z)""")
 _ANNIF = re.compile(r"[^\t\n]+\t(?:<https?://[^\s>]+> *)+$", re.MULTILINE)
+_CITED_PMID = re.compile(r"^PMID: [0-9]+|PMID: [0-9]+[.;]", re.MULTILINE)
 _ROOT = re.compile(r"<([A-Za-z][\w:.-]{0,80})[\s/>]")
 _HTML = {"html", "head", "body", "meta", "title", "div", "main", "section", "article", "p", "h1"}
 _BINARY = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1e]")
@@ -80,9 +81,7 @@ def _text(file: Input, opening: str) -> str:
             raise file.refusal(problem)
     if is_table(file):
         return "delimited"
-    if len(re.findall(r"^PMID: [0-9]+|PMID: [0-9]+[.;]", opening, re.MULTILINE)) > 1 and re.match(
-        r"1[.:] ", opening
-    ):
+    if re.match(r"1[.:] ", opening) and len(_CITED_PMID.findall(opening)) > 1:
         raise file.refusal(
             "PubMed's Abstract and Summary texts have no fields; save with Format: PubMed instead"
         )

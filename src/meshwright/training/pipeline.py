@@ -3,8 +3,8 @@
 import logging
 import shutil
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
