@@ -35,7 +35,7 @@ Ranking = tuple[list[str], list[float]]
 ROUNDS = 3
 # Abstracts in a timed round: a second or two of work for each kind of system.
 ROUND_SIZES = {"annif": 256, "pecos": 8000, "fast": 8000}
-FILE_SIZES = {"fast": 24_000, "hybrid": 12_000}
+FILE_SIZES = {"fast": 60_000, "hybrid": 16_000}
 START_UP_DOCUMENTS = 64  # enough to load the compiled kernels
 
 
