@@ -33,13 +33,12 @@ CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]"
 
 def one_line(text: str | None) -> str:
     """With single spaces, and no character that a terminal or a line-based format would act on."""
-    if not text:
-        return ""
+    text = (text or "").strip()
     # `isprintable` takes ten times as long as deleting the usual bytes, so it gets only the rest.
     unusual = text.encode("utf-8", "surrogatepass").translate(None, _PRINTABLE_ASCII)
     if unusual and not unusual.decode("utf-8", "surrogatepass").isprintable():
         return " ".join(CONTROL.sub(" ", text).split())
-    return " ".join(text.split()) if "  " in text else text.strip()
+    return " ".join(text.split()) if "  " in text else text
 
 
 def prose(text: str | None) -> str:
