@@ -37,6 +37,8 @@ ROUNDS = 3
 ROUND_SIZES = {"annif": 256, "pecos": 8000, "fast": 8000}
 FILE_SIZES = {"fast": 60_000, "hybrid": 16_000}
 START_UP_DOCUMENTS = 64  # enough to load the compiled kernels
+# And the language library, which a long run loads once, at its first text in doubt.
+DOUBTFUL = Document("0", "Ostéoporose masculine")
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
@@ -215,8 +217,8 @@ def measure_files(
     count = min(texts.scaled(FILE_SIZES[method]), len(texts.timed))
     inputs = {
         "test": map(unlabelled, texts.test),
-        "few": texts.timed[:START_UP_DOCUMENTS],
-        "many": texts.timed[:count],
+        "few": [DOUBTFUL, *texts.timed[1:START_UP_DOCUMENTS]],
+        "many": [DOUBTFUL, *texts.timed[1:count]],
     }
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
