@@ -419,3 +419,12 @@ def test_a_row_number_is_no_pmid(extra):
 def test_a_named_column_is_the_one_spelled_so(other, named):
     [document] = read(f"Title,{other},{named}\nZinc,12,It heals.\n", columns={"abstract": named})
     assert document.abstract == "It heals."
+
+
+@pytest.mark.parametrize(
+    "opening", ['We sought "gout" AND "diet",', "We sought\xa0gout  and diet,", "Sur la goutte ,"]
+)
+def test_prose_that_lists_field_names_is_no_table(opening):
+    text = f"Gout\n\n{opening} and noted the country, author, journal, year, and funder of each.\n"
+    [document] = read(text, "report.txt")
+    assert document.title == "Gout" and document.abstract.endswith("funder of each.")

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from meshwright.document import Record
 from meshwright.formats import limits, rows
+from meshwright.formats.fields import one_line
 from meshwright.formats.input import Input
 from meshwright.formats.rows import Layout
 from meshwright.formats.sheet import as_sheet, cell_text
@@ -84,12 +85,12 @@ def is_row(file: Input, opening: str, start: int) -> bool:
 
 def _is_spaced(file: Input, layout: Layout) -> bool:
     """Whether a space follows the header's delimiters, as in prose or a table typed by hand."""
-    opening = file.opening[:200_000].replace('"', "")
-    return (
-        len(layout.header) > 1
-        and f"{layout.delimiter} ".join(layout.header[:2]) in opening
-        and (layout.delimiter.join(layout.header[:2]) not in opening)
+    # Cells have lost their odd spaces and some of their quotation marks, so the text must too.
+    opening, *cells = (
+        one_line(text.replace('"', "")) for text in (file.opening[:200_000], *layout.header[:2])
     )
+    spaced = any(f"{gap}{layout.delimiter} ".join(cells) in opening for gap in ("", " "))
+    return spaced and layout.delimiter.join(cells) not in opening
 
 
 class _Lines:
