@@ -10,10 +10,9 @@ from meshwright.errors import UsageError
 
 
 def _among(choices: tuple[str, ...], option: str, given: list[str]) -> list[str]:
-    for value in given:
-        if value.lower() not in choices:
-            raise UsageError(f"{option} cannot be '{value}': choose from {', '.join(choices)}")
-    return [value.lower() for value in given]
+    from meshwright.model.options import checked_choice
+
+    return [checked_choice(option, value.lower(), choices) for value in given]
 
 
 def train(

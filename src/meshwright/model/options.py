@@ -51,13 +51,18 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
             raise ValueError("jobs must be at least 1")
 
 
+def checked_choice(name: str, value: Any, allowed: tuple[str, ...]) -> Any:
+    if value not in allowed:
+        raise UsageError(f"{name} cannot be '{value}': choose from {', '.join(allowed)}")
+    return value
+
+
 def parse_options(keywords: dict[str, Any]) -> Options:
     """Check a caller's keywords. None stands for the default."""
     given = {name: value for name, value in keywords.items() if value is not None}
     for name, value in given.items():
-        allowed = _CHOICES.get(name)
-        if allowed and value not in allowed:
-            raise UsageError(f"{name} cannot be '{value}': choose from {', '.join(allowed)}")
+        if name in _CHOICES:
+            checked_choice(name, value, _CHOICES[name])
     try:
         return msgspec.convert(given, Options)
     except msgspec.ValidationError as error:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from meshwright.errors import DataError
 from meshwright.formats import table_layout
 from meshwright.formats.names import fold, place_of
+from meshwright.formats.rows import Layout
 from meshwright.server.review.store import Upload
 
 
@@ -19,8 +20,7 @@ class Table(Struct, frozen=True):
     columns: dict[str, str]
 
 
-def _doubtful(file: Upload) -> Table | None:
-    layout = table_layout(file.content, file.name)
+def _doubtful(file: Upload, layout: Layout | None) -> Table | None:
     if layout is None:
         return None
     headers = [name for name in layout.header if name.strip()]
@@ -40,13 +40,13 @@ def columns_for(file: Upload, columns: dict[str, str]) -> dict[str, str]:
     layout = table_layout(file.content, file.name) if columns else None
     if layout is None or all(place_of(one, layout.header) is not None for one in columns.values()):
         return columns
-    return columns if _doubtful(file) else {}
+    return columns if _doubtful(file, layout) else {}
 
 
 def doubtful_table(files: Iterable[Upload]) -> Table | None:
     """The first that lacks a title or a text, and has an unknown column that might hold it."""
     for file in files:
         with suppress(DataError):  # the upload itself will report it
-            if table := _doubtful(file):
+            if table := _doubtful(file, table_layout(file.content, file.name)):
                 return table
     return None

@@ -26,7 +26,6 @@ FILES = ("config.json", "tokenizer.json")
 _SPECIAL_PLACES = 4  # the opening and closing pieces, and RoBERTa's offset of 2
 _LONGEST_NAME = 24  # in pieces
 _NAMES_AT_ONCE = 256
-_NAME_LENGTH = 1.0  # of a heading's first vector
 
 
 class EncoderReader(nn.Module):
@@ -94,15 +93,15 @@ def network_on(
 def take_names(network: Network, names: Sequence[str], folder: Path, device: torch.device) -> None:
     """Each output starts as the encoder's reading of its name, so a rare one means something."""
     offsets, pieces = Pieces(folder / "tokenizer.json").of([Document(title=n) for n in names]).words
-    lengths = np.diff(offsets).clip(1, _LONGEST_NAME)
+    pieces, lengths = np.append(pieces, 0), np.diff(offsets).clip(1, _LONGEST_NAME)
     vectors = network.to(device).eval().output.weight
     for rows in blocks(np.argsort(lengths, kind="stable"), _NAMES_AT_ONCE):
         words, sizes = (
             torch.from_numpy(one).long().to(device)
-            for one in (padded(np.append(pieces, 0), offsets[rows], lengths[rows]), lengths[rows])
+            for one in (padded(pieces, offsets[rows], lengths[rows]), lengths[rows])
         )
         vectors[rows] = network.reader(network.words(words), sizes, sizes)[0].mean(1)
-    vectors.copy_(_NAME_LENGTH * nn.functional.normalize(vectors - vectors.mean(0)))
+    vectors.copy_(nn.functional.normalize(vectors - vectors.mean(0)))
 
 
 def write_pieces(
